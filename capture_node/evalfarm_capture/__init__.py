@@ -1,0 +1,1 @@
+"""The capture node: browses a sandbox's app and stores the screenshot."""

@@ -1,0 +1,5 @@
+"""Coding agents."""
+
+from evalfarm.agents.agent import Agent
+
+__all__ = ["Agent"]

@@ -1,0 +1,1 @@
+"""What the store holds about runs. Every stored document is JSON with a `format` number."""

@@ -1,0 +1,1 @@
+"""The program inside every sandbox, and its wire protocol."""

@@ -1,0 +1,1 @@
+"""The scheduler: HTTP API, dispatch, statistics, retention, history and the studio."""

@@ -1,0 +1,1 @@
+"""The worker: runs attempts in sandboxes, judges them and asks questions."""
