@@ -62,7 +62,7 @@ class Expectation:
         return self._record(bool(self._value == expected), detail)
 
     def to_contain(self, part: object) -> bool:
-        """`part in value`. For a command this looks in its standard output; for a capture or turn, its text."""
+        """`part in value`. It looks in a command's standard output, and a capture's or turn's text."""
         value = self._value
         if isinstance(value, ExecResult):
             value = value.stdout

@@ -212,7 +212,7 @@ class Context:
 
     @_must_be_awaited
     async def upload(self, project_path: StrPath, path: StrPath) -> None:
-        """Copies a file or folder of the project into the sandbox, such as tests that the agent must not see."""
+        """Copies a file or folder of the project into the sandbox, such as hidden tests."""
         await self._calls.ask("upload", project_path=os.fspath(project_path), path=os.fspath(path))
 
     def log(self, text: object) -> None:

@@ -29,7 +29,6 @@ class RunOrder(Value):
     #: The run asked for a comparison; `against` is the run that it found, if any.
     compared: bool = False
     against: str | None = None
-    cancelled: bool = False
     #: Started by a private farm, so no other farm takes it up unasked.
     private: bool = False
 
