@@ -12,3 +12,7 @@ MAX_REQUEST_BYTES = 64 * MIB
 #: One file, or one standard input, between an eval body and its sandbox.
 MAX_FILE_BYTES = 512 * MIB
 MAX_NAME_LENGTH = 200
+#: What one try can add to the run's output. A longer line keeps its head and tail.
+MAX_LOG_LINES = 10_000
+MAX_LINE_LENGTH = 8_000
+MAX_CHECKS = 10_000

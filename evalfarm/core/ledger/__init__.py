@@ -1,0 +1,1 @@
+"""The ledger: what is in flight, kept in Redis. `lua/prelude.lua` lists the keys."""
