@@ -1,11 +1,13 @@
 """The bodies of the scheduler's HTTP API."""
 
-from typing import Annotated
+from datetime import datetime
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from evalfarm.core.options import RunOptions
 from evalfarm.core.plan import Name, Plan
+from evalfarm.core.records.run import RunSummary
 from evalfarm.core.values import Seconds, Value
 
 #: Client and scheduler must agree on this.
@@ -56,11 +58,20 @@ class Accepted(Value):
     id: str
 
 
+class RunList(Value):
+    #: Newest first.
+    runs: list[RunSummary]
+    #: How many there are on all pages.
+    total: int
+
+
 class PushedProject(Value):
-    format: int = 1
+    format: Literal[1] = 1
     name: Name
     #: The plan with no profile, and one for each profile.
     plans: list[Plan] = Field(min_length=1)
+    #: Set by the farm.
+    pushed_at: datetime | None = None
 
 
 class Approval(Value):
@@ -77,6 +88,8 @@ class Approved(Value):
     #: One line per shot promoted, and one per shot left, with the reason.
     promoted: list[str] = []
     skipped: list[str] = []
+    #: Shots that already matched their baselines.
+    unchanged: int = 0
 
 
 class Pruning(Value):
@@ -86,6 +99,12 @@ class Pruning(Value):
 
 
 class Pruned(Value):
+    """What was removed, or with `dry_run` what would be."""
+
     runs: list[str]
     bundles: int
+    #: Files that no record keeps, such as the late uploads of abandoned tries.
+    strays: int = 0
     bytes: int
+    #: Runs that are old enough and stay all the same, each with the reason.
+    spared: dict[str, str] = {}

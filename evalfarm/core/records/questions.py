@@ -46,6 +46,10 @@ class QuestionRecord(Value):
     errors: int
     #: Passing attempts that had no partner.
     unpaired: int
+    #: Pairs that have no answer because the run has not ended, or ended early.
+    unasked: int = 0
     #: Of the two-sided sign test; None with no wins.
     p_value: float | None
+    #: `first` or `second`'s name, where the sign test tells them apart at 5%.
+    winner: str | None = None
     answers: list[Answer]

@@ -6,13 +6,18 @@ from evalfarm.core.records.attempt import CellKey
 from evalfarm.core.records.statistics import Counts, Interval
 from evalfarm.core.values import Value
 
+#: `collapsed`: went from all passing to all failing, but cannot be called a regression.
+Change = Literal["regressed", "collapsed", "improved", "edited", "new", "gone"]
+
 
 class CellChange(CellKey):
-    #: `collapsed`: went from all passing to all failing, on too few attempts to call it a regression.
-    change: Literal["regressed", "improved", "collapsed", "new", "gone", "edited"]
+    change: Change
     before: Counts | None
     after: Counts | None
+    #: Of the one-sided Fisher test, after Holm's correction.
     p_value: float | None = None
+    #: Which of its `eval`, `case`, `options`, `environment` and `agent` were edited since.
+    edits: list[str] = []
 
 
 class Regressions(Value):
@@ -21,8 +26,36 @@ class Regressions(Value):
     #: A cell regressed, or the run did overall.
     regressed: bool = False
     regressed_overall: bool = False
+    #: It did not regress, but would have with its errors counted as failures.
+    inconclusive: bool = False
+    #: How many cells were tested.
+    compared: int = 0
+    #: Of the pass rate over those cells, later minus earlier.
     difference: float | None = None
     interval: Interval | None = None
+    #: Of the one-sided Cochran–Mantel–Haenszel test.
+    p_value: float | None = None
     too_few_attempts: bool = False
-    #: Only the cells with something to say.
+    #: How many cells could fall from always to never without raising an alarm of their own.
+    too_few_cells: int = 0
+    #: The `runs` at which none could.
+    runs_needed: int | None = None
+    #: Only the cells with something to say, the gravest first.
     cells: list[CellChange] = []
+
+    def caveats(self) -> list[str]:
+        """What the comparison could not tell, as sentences."""
+        if self.against is None:
+            return ["There is no earlier run to compare with."]
+        said = []
+        if not self.compared:
+            said.append(f"No cell could be compared with run {self.against}.")
+        if self.too_few_attempts:
+            cells = "1 cell" if self.too_few_cells == 1 else f"{self.too_few_cells:,} cells"
+            said.append(
+                f"Too few attempts to tell in {cells}; "
+                f"a cell needs {self.runs_needed} attempts that pass or fail, in both runs."
+            )
+        if self.inconclusive:
+            said.append("Errors may hide a regression, so `previous` will pass over this run.")
+        return said

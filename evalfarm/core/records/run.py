@@ -1,7 +1,7 @@
 """The record of one run."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from evalfarm.core.options import RunOptions
 from evalfarm.core.plan import Filters
@@ -49,9 +49,11 @@ class RunSummary(Rate):
     finished_at: datetime | None = None
     planned: int
     regressed: bool = False
+    #: Errors may hide a regression, so `previous` passes over it.
+    inconclusive: bool = False
     #: A person accepted it as the reference for later runs, regressions and all.
     reference: bool = False
-    #: Enough for a trend without opening each run.
+    #: Enough for a trend without opening each run. Lists of runs leave them out.
     pools: list[PoolRecord] = []
 
 
@@ -66,6 +68,10 @@ class RunRecord(RunSummary):
     questions: list[QuestionRecord] = []
     regressions: Regressions | None = None
     attempts: list[AttemptRecord] = []
+
+    def with_regressions(self, regressions: Regressions) -> Self:
+        verdict = {"regressed": regressions.regressed, "inconclusive": regressions.inconclusive}
+        return self.model_copy(update={"regressions": regressions, **verdict})
 
     def summary(self) -> RunSummary:
         return RunSummary(**{name: getattr(self, name) for name in RunSummary.model_fields})

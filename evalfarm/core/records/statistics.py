@@ -17,6 +17,7 @@ class Rate(Value):
     interval: Interval | None
     #: With errors counted as failures; None where there are no errors.
     pass_rate_with_errors: float | None = None
+    #: Means, like `mean_seconds`, over the attempts that passed or failed.
     scores: dict[str, float] = {}
     #: The total, over every try.
     usage: Usage = Usage()
@@ -30,8 +31,10 @@ class CellRecord(CellKey, Rate):
     #: The bar that applied; None for a baseline arm, or by default in a run judged against another.
     min_pass_rate: float | None = None
     under_minimum: bool = False
-    #: Changes when the eval's body, case, environment or agent is edited.
-    fingerprint: str = ""
+    #: It belongs to the baseline arm of a comparison, so it cannot fail the run.
+    is_baseline: bool = False
+    #: A hash each of its `eval`, `case`, `options`, `environment` and `agent`, to tell what was edited.
+    fingerprint: dict[str, str] = {}
 
 
 class PoolRecord(Rate):
