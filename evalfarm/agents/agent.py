@@ -131,9 +131,13 @@ def _check_variables(secrets: Sequence[str], env: Mapping[str, str]) -> None:
 
     # The value is left out of the message, since it is most likely the key itself.
     if not all(map(is_name, secrets)):
-        raise UsageError('key and secrets take the names of variables, as in key="MY_KEY", never their values')
+        raise UsageError(
+            'key and secrets take the names of variables, as in key="MY_KEY", never their values'
+        )
     for name, value in env.items():
         if not is_name(name) or not isinstance(value, str):
             raise UsageError(f"an agent's env maps the names of variables to text; {name!r} does not")
         if name in secrets:
-            raise UsageError(f"{name} is one of the agent's secrets, so the farm supplies it; remove it from env")
+            raise UsageError(
+                f"{name} is one of the agent's secrets, so the farm supplies it; remove it from env"
+            )

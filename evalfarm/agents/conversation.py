@@ -27,51 +27,59 @@ class Conversation:
         if not isinstance(prompt, str):
             raise UsageError(f"c.send takes the prompt as text, not {type(prompt).__name__}")
         async with self._one_at_a_time:
-            agent = self._agent
             report = self._report = Report(self._report)
-            await self._calls.ask(
-                "begin_turn",
-                prompt=prompt,
-                command=agent.command(report.session),
-                env=agent.variables() | agent.env,
-            )
+            command = self._agent.command(report.session)
+            await self._calls.ask("begin_turn", prompt=prompt)
             try:
-                await self._follow(report)
-            except asyncio.CancelledError:
-                # The body gave up on the turn, as `asyncio.wait_for` does. The agent must not go on spending.
-                await self._calls.ask("drop_turn")
-                raise
-            started = bool(report.session or not agent.reports_session)
+                # If either half fails or the body gives up on the turn, the worker ends the program.
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(self._calls.ask("run_turn", command=command, env=self._variables()))
+                    group.create_task(self._follow(report))
+            except BaseExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+            started = bool(report.session or not self._agent.reports_session)
             turn = await self._calls.ask("end_turn", status=report.status, started=started)
         transcript = [Entry(**entry) for entry in turn["transcript"]]
         return Turn(turn["text"], turn["status"], transcript, turn["diff"], Usage(**turn["usage"]))
 
+    def _variables(self) -> dict[str, str]:
+        return self._agent.variables() | self._agent.env
+
     async def _follow(self, report: Report) -> None:
         self._agent.begin(report)
         await self._pass_on(report)
+        unfinished: list[str] = []
         metered_at = time.monotonic()
-        while (lines := await self._calls.ask("read_turn", seconds=_METER_SECONDS)) is not None:
-            await self._read(lines, report)
+        while (text := await self._calls.ask("read_turn", seconds=_METER_SECONDS)) is not None:
+            finished, newline, rest = text.rpartition("\n")
+            if newline:
+                await self._read("".join([*unfinished, finished]), report)
+                unfinished.clear()
+            unfinished.append(rest)
             if time.monotonic() - metered_at >= _METER_SECONDS:
                 await self._meter(report)
                 metered_at = time.monotonic()
+        if rest := "".join(unfinished):
+            await self._read(rest, report)
         await self._meter(report)
 
     async def _meter(self, report: Report) -> None:
         if report.session and (command := self._agent.meter(report.session)):
-            await self._read(await self._calls.ask("meter_turn", command=command), report)
+            found = await self._calls.ask("meter_turn", command=command, env=self._variables())
+            if found:
+                await self._read(found.removesuffix("\n"), report)
 
-    async def _read(self, lines: list[str], report: Report) -> None:
-        for line in lines:
+    async def _read(self, lines: str, report: Report) -> None:
+        # Not `splitlines`: JSON leaves U+2028 and its kin unescaped.
+        for line in lines.split("\n"):
             self._agent.read(line, report)
-        if lines:
-            await self._pass_on(report)
+        await self._pass_on(report)
 
     async def _pass_on(self, report: Report) -> None:
         news = report.take_news()
         await self._calls.ask(
             "report_turn",
-            entries=[(vars(entry), continues) for entry, continues in news.entries],
+            entries=[(vars(entry), continues) for entry, continues in news.joined_entries()],
             charges={
                 request: charge and asdict(replace(charge, model=self._agent.priced_as(charge.model)))
                 for request, charge in news.charges.items()

@@ -1,7 +1,7 @@
 """What an agent's output says about one turn."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from evalfarm.results import Entry, TurnStatus
@@ -36,6 +36,15 @@ class News:
     entries: list[tuple[Entry, bool]] = field(default_factory=list)
     #: None withdraws a charge.
     charges: dict[str, Charge | None] = field(default_factory=dict)
+
+    def joined_entries(self) -> list[tuple[Entry, bool]]:
+        """With each run of pieces as one entry, since a program can print millions."""
+        runs: list[tuple[Entry, bool, list[str]]] = []
+        for entry, continues in self.entries:
+            if not (continues and runs and runs[-1][0].kind == entry.kind):
+                runs.append((entry, continues, []))
+            runs[-1][2].append(entry.text)
+        return [(replace(entry, text="".join(pieces)), continues) for entry, continues, pieces in runs]
 
 
 class Report:
