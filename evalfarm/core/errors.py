@@ -19,6 +19,13 @@ class WorkerLost(EvalfarmError):
     """The worker stopped renewing its lease, or could not do its own part."""
 
 
+class HandedBack(BaseException):
+    """The try is over with no result of its own: its worker is stopping, or its lease is gone.
+
+    Like a task's cancellation, it passes through the handlers that turn errors into outcomes.
+    """
+
+
 class SandboxLost(EvalfarmError):
     """The sandbox was deleted or evicted, or never came up for a reason that may pass."""
 

@@ -3,9 +3,15 @@
 from evalfarm.core.records.attempt import AbandonedTry, AttemptRecord
 from evalfarm.core.records.questions import Answer, Pair
 from evalfarm.core.values import Value
+from evalfarm.usage import Usage
 
 #: The id of a run's first job: can a worker import the evals, and has it their secrets and keys?
 PREFLIGHT = "preflight"
+
+
+def is_attempt(job: str) -> bool:
+    cell, _, number = job.partition("-")
+    return cell.isdigit() and number.isdigit()
 
 
 class Job(Value):
@@ -36,5 +42,12 @@ class Report(Value):
     attempt: AttemptRecord | None = None
     answer: Answer | None = None
     abandoned: AbandonedTry | None = None
-    #: The abandoned try uses up none of the job's tries: a draining worker handed it back, or the run resumed.
+    #: The abandoned try uses up none of the job's tries: it was handed back, or the run has resumed since.
     free: bool = False
+    #: From an earlier round of the run, whose spending is counted as a whole.
+    carried: bool = False
+
+    @property
+    def usage(self) -> Usage:
+        result = self.attempt or self.answer or self.abandoned
+        return result.usage if result else Usage()

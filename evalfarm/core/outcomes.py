@@ -31,6 +31,7 @@ _TABLE: dict[type[BaseException], Ruling] = {
     errors.TimedOut: Ruling("timeout", "fail"),
     errors.LimitExceeded: Ruling("limit", "fail"),
     errors.WorkerLost: Ruling("worker_lost", "error", tried_again=True),
+    errors.HandedBack: Ruling("handed_back", "error", tried_again=True),
     errors.SandboxLost: Ruling("sandbox_lost", "error", tried_again=True),
     errors.RouteDown: Ruling("route_down", "error", tried_again=True),
     errors.StoreDown: Ruling("store_down", "error", tried_again=True),
@@ -53,6 +54,8 @@ _TABLE: dict[type[BaseException], Ruling] = {
     # Nothing unforeseen may count for or against a model.
     BaseException: Ruling("internal", "error"),
 }
+
+RULINGS = tuple(_TABLE.values())
 
 _BY_CAUSE = {ruling.cause: kind for kind, ruling in _TABLE.items()}
 

@@ -63,7 +63,7 @@ class Queue:
         waiting = f"{self._namespace}:{self._name}"
         while True:
             try:
-                # dramatiq's consumer polls with a back-off. Moving the head onto itself blocks until there is one.
+                # dramatiq's consumer polls with a back-off; moving the head onto itself waits for one.
                 if await self._link.once(
                     lambda: self._link.redis.blmove(waiting, waiting, _BLOCK_SECONDS, "LEFT", "LEFT")
                 ) and (hint := await self._in_thread(self._take)):

@@ -69,7 +69,7 @@ async def _run_in_sandbox(this: Try) -> None:
             this.sandbox = await stack.enter_async_context(this.resources.sandboxes.start(request))
         metrics.SANDBOX_START.observe(this.phases["sandbox"])
         commands, workspace = Commands(this), Workspace(this)
-        turns = Turns(this, commands, workspace)
+        turns = await stack.enter_async_context(Turns(this, commands, workspace))
         captures, judge = Captures(this, commands), Judge(this, turns, workspace)
 
         async def set_up() -> None:

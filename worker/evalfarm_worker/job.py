@@ -3,8 +3,8 @@
 import logging
 
 from evalfarm.core import layout, outcomes
-from evalfarm.core.errors import Cancelled
-from evalfarm.core.jobs import PREFLIGHT, Report
+from evalfarm.core.errors import Cancelled, HandedBack
+from evalfarm.core.jobs import PREFLIGHT, Report, is_attempt
 from evalfarm.core.ledger.leases import Leases
 from evalfarm.core.plan import find_attempt
 from evalfarm.core.records.attempt import AbandonedTry
@@ -13,7 +13,7 @@ from evalfarm.errors import EvalfarmError
 from evalfarm_worker.attempt import run_attempt
 from evalfarm_worker.bundles import Project
 from evalfarm_worker.judging import ask_pair
-from evalfarm_worker.lease import Lease, Withdrawn
+from evalfarm_worker.lease import Lease
 from evalfarm_worker.preflight import run_preflight
 from evalfarm_worker.resources import Resources
 
@@ -26,17 +26,13 @@ async def run_job(resources: Resources, leases: Leases, lease: Lease) -> None:
         try:
             async with resources.bundles.open(lease.job.run) as project:
                 report = await _work(resources, lease, project)
-        except Withdrawn as withdrawal:
-            report = _abandoned(lease, "handed_back", str(withdrawal), free=True)
-        except Exception as error:
-            if not isinstance(error, EvalfarmError):
+        except (Exception, HandedBack) as error:
+            if not isinstance(error, EvalfarmError | HandedBack):
                 _log.exception("job %s met a bug", lease.job.key)
-            report = _abandoned(
-                lease, outcomes.rule(error).cause, str(error), free=isinstance(error, Cancelled)
-            )
+            report = _abandoned(lease, error)
 
     counts = await leases.report(lease.job, report) and not report.abandoned
-    if project and not counts and lease.job.id != PREFLIGHT and not lease.job.pair:
+    if project and not counts and is_attempt(lease.job.id):
         # The run may be over, and its files tidied, already.
         directory = layout.try_dir(find_attempt(project.cells, lease.job.id), lease.try_id)
         files = await resources.store.list(layout.file(lease.job.run, directory, ""))
@@ -54,6 +50,8 @@ async def _work(resources: Resources, lease: Lease, project: Project) -> Report:
     return Report(job=job.id, try_id=try_id, attempt=await run_attempt(resources, lease, project))
 
 
-def _abandoned(lease: Lease, cause: str, reason: str, *, free: bool) -> Report:
-    abandoned = AbandonedTry(try_id=lease.try_id, cause=cause, reason=reason, usage=lease.spent)
+def _abandoned(lease: Lease, error: BaseException) -> Report:
+    cause = outcomes.rule(error).cause
+    abandoned = AbandonedTry(try_id=lease.try_id, cause=cause, reason=str(error), usage=lease.spent)
+    free = isinstance(error, HandedBack | Cancelled)
     return Report(job=lease.job.id, try_id=lease.try_id, abandoned=abandoned, free=free)

@@ -14,13 +14,6 @@ from evalfarm.usage import Usage
 _EVENTS_PER_BATCH = 500
 
 
-class Withdrawn(BaseException):
-    """The try is over with no result of its own: its lease is gone, or its worker is stopping.
-
-    Like a task's cancellation, it passes through the handlers that turn errors into outcomes.
-    """
-
-
 class Lease:
     def __init__(self, leases: Leases, job: Job, try_id: str) -> None:
         self.job = job

@@ -5,14 +5,15 @@ import contextlib
 import logging
 import secrets
 
-from evalfarm.core.errors import Cancelled, LedgerDown
+from evalfarm.core.routes import Routes
+
+from evalfarm.core.errors import Cancelled, HandedBack, LedgerDown
 from evalfarm.core.ledger.bells import Bells
 from evalfarm.core.ledger.leases import Leases
 from evalfarm.core.ledger.link import open_link
 from evalfarm.core.ledger.members import Member
 from evalfarm.core.lifecycle import Lifecycle
 from evalfarm.core.queues import Queue
-from evalfarm.core.routes import Routes
 from evalfarm.core.settings import Settings
 from evalfarm.core.store import open_store
 from evalfarm.core.tasks import alongside, wait_for
@@ -20,7 +21,7 @@ from evalfarm_worker import metrics
 from evalfarm_worker.bodies.forks import Forks
 from evalfarm_worker.bundles import Bundles
 from evalfarm_worker.job import run_job
-from evalfarm_worker.lease import Lease, Withdrawn
+from evalfarm_worker.lease import Lease
 from evalfarm_worker.resources import Resources
 from evalfarm_worker.sandboxes import open_sandboxes
 
@@ -118,7 +119,7 @@ class Worker:
                         if state == "cancelled":
                             lease.interrupt(Cancelled("the run was cancelled"))
                         elif state == "lost":
-                            lease.interrupt(Withdrawn("its lease ran out"))
+                            lease.interrupt(HandedBack("its lease ran out"))
 
     async def _drain(self) -> None:
         self._slots = 0
@@ -127,7 +128,7 @@ class Worker:
             async with asyncio.timeout(self._resources.settings.drain):
                 await self._until_fewer_than(1)
         for lease in self._held:
-            lease.interrupt(Withdrawn("its worker was stopped, and handed it back"))
+            lease.interrupt(HandedBack("its worker was stopped, and handed it back"))
 
     async def _until_fewer_than(self, count: int) -> None:
         while len(self._held) >= count:

@@ -92,6 +92,10 @@ class AttemptRecord(CellKey):
         return cls.model_validate({**identity, "id": attempt.id, "number": attempt.number, **fields})
 
     @property
+    def try_id(self) -> str:
+        return self.dir.rpartition("/")[2]
+
+    @property
     def spent(self) -> Usage:
         """What all its tries spent."""
         return sum((abandoned.usage for abandoned in self.abandoned), self.usage)

@@ -1,4 +1,4 @@
-"""A process that has evalfarm imported, and forks once per body. Bodies start in a millisecond and share its pages.
+"""A process that has evalfarm imported, and forks once per body, so that bodies share its pages.
 
 On its standard input, a socket, it takes `fork` with two descriptors and answers with a process id,
 or `end ID` and answers with that process's exit code. When the worker is gone, it ends every body.

@@ -4,7 +4,7 @@ if wish == "take" then redis.call("SET", key("leader"), token, "NX") end
 if not leads(token) then return 0 end
 if wish == "leave" then
   redis.call("DEL", key("leader"))
-  ring("schedulers", "dispatch")
+  ring("schedulers", "lead")
   return 0
 end
 redis.call("PEXPIRE", key("leader"), for_ms)

@@ -58,6 +58,15 @@ local function append_event(run, event)
   redis.call("XADD", key("run", run, "events"), "MAXLEN", "~", MAX_EVENTS, "0-*", "event", event)
 end
 
+-- The queued, the leased and the reported jobs.
+local function in_flight()
+  return {
+    redis.call("ZRANGE", key("queued"), 0, -1),
+    redis.call("ZRANGE", key("leases"), 0, -1),
+    redis.call("HKEYS", key("reports")),
+  }
+end
+
 local function forget_job(job)
   redis.call("DEL", key("job", job))
   redis.call("ZREM", key("queued"), job)

@@ -1,0 +1,74 @@
+"""The scheduler's web application."""
+
+import json
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+
+import evalfarm
+from evalfarm.core.api import Problem
+from evalfarm.core.errors import LedgerDown, StoreDown
+from evalfarm.core.lifecycle import Lifecycle
+from evalfarm.core.store import NotStored
+from evalfarm.errors import EvalfarmError, UsageError
+from evalfarm_scheduler.api import bundles, events, health, history, runs
+from evalfarm_scheduler.api.access import Access
+from evalfarm_scheduler.api.sizes import SizeLimit
+from evalfarm_scheduler.farm import Conflict, Farm, NotFound
+
+_STATUS: dict[type, int] = {
+    NotFound: 404,
+    NotStored: 404,
+    Conflict: 409,
+    UsageError: 422,
+    StoreDown: 503,
+    LedgerDown: 503,
+    EvalfarmError: 500,
+}
+
+
+def create_app(farm: Farm, lifecycle: Lifecycle) -> FastAPI:
+    problem: dict[str, Any] = {"model": Problem, "description": "What went wrong, and what to do about it."}
+    app = FastAPI(
+        title="evalfarm",
+        version=evalfarm.__version__,
+        openapi_url="/api/openapi.json",
+        docs_url=None,  # those pages load from a CDN
+        redoc_url=None,
+        exception_handlers={EvalfarmError: _explain, RequestValidationError: _explain_invalid},
+    )
+    app.state.farm = farm
+    app.state.lifecycle = lifecycle
+    routers: list[APIRouter] = [health.router, bundles.router, runs.router, events.router, history.router]
+    for router in routers:
+        # `Access` does the checking; the dependency only puts the scheme in the OpenAPI description.
+        app.include_router(
+            router,
+            dependencies=[Depends(HTTPBearer(auto_error=False))],
+            responses={"4XX": problem, "5XX": problem},
+        )
+    if farm.settings.ui:
+        from evalfarm_scheduler import studio  # Jinja2 and Pillow are slow to import
+
+        studio.install(app)
+    app.add_middleware(SizeLimit)
+    app.add_middleware(Access, settings=farm.settings)
+    return app
+
+
+async def _explain(_: Request, error: EvalfarmError) -> Response:
+    return _problem(next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), str(error))
+
+
+async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:
+    problems = (
+        f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg'].removeprefix('Value error, ')}"
+        for problem in error.errors()[:5]
+    )
+    return _problem(422, "; ".join(problems).removeprefix(": "))
+
+
+def _problem(status: int, detail: str) -> Response:
+    return Response(json.dumps({"detail": detail}), status, media_type="application/json")

@@ -1,0 +1,136 @@
+"""The farm as the API and the studio see it: every run, finished or not."""
+
+import asyncio
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalfarm.core import layout
+from evalfarm.core.ledger.bells import Bells
+from evalfarm.core.ledger.link import Link
+from evalfarm.core.ledger.runs import OpenRuns
+from evalfarm.core.plan import Plan
+from evalfarm.core.records.run import RunOrder, RunRecord, RunSummary, Status
+from evalfarm.core.settings import Settings
+from evalfarm.core.store import NotStored, Store
+from evalfarm.errors import UsageError
+from evalfarm_scheduler.dispatch.progress import Progress
+from evalfarm_scheduler.history import History
+from evalfarm_scheduler.journal import Journal
+from evalfarm_scheduler.locks import RunLocks
+
+_ID_LENGTH = 12
+_LIVE_VIEWS = 64
+
+
+class NotFound(UsageError):
+    """The farm has nothing by that name."""
+
+
+class Conflict(UsageError):
+    """The run is not in a state that allows this."""
+
+
+@dataclass
+class _LiveView:
+    """What has been read of a run in progress, so that the next look reads only what is new."""
+
+    progress: Progress
+    epoch: str
+    reports_read: int = 0
+    files_read: set[str] = field(default_factory=set)
+    record: RunRecord | None = None
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Farm:
+    def __init__(self, settings: Settings, store: Store, link: Link) -> None:
+        self.settings = settings
+        self.store = store
+        self.link = link
+        self.bells = Bells(link, "schedulers")
+        self.runs = OpenRuns(link)
+        self.history = History(store)
+        # Private farms always have a folder as their store, so under a bucket no lock is ever found.
+        self.locks = RunLocks(Path(settings.store).absolute() / "locks")
+        self._views: dict[tuple[str, int], _LiveView] = {}
+
+    async def resolve(self, reference: str, project: str | None = None) -> str:
+        """The id behind an id, a unique prefix, or `latest`."""
+        if reference == "latest":
+            if summaries := await self.summaries(project):
+                return summaries[0].id
+            raise NotFound(f'project "{project}" has no runs yet' if project else "there are no runs yet")
+        if len(reference) == _ID_LENGTH and reference.isalnum() and await self._exists(reference):
+            return reference
+        ids = {*await self.history.ids(), *(order.id for order in await self.orders())}
+        matches = sorted(run for run in ids if reference and run.startswith(reference))
+        if len(matches) > 1:
+            raise Conflict(f'"{reference}" could be {" or ".join(matches[:5])}; give more of the id')
+        if not matches:
+            raise NotFound(f'no run\'s id starts with "{reference}"; `evalfarm runs` lists them')
+        return matches[0]
+
+    async def record(self, run: str) -> RunRecord:
+        """For a run in progress, this holds the attempts that have finished so far."""
+        order = await self.order(run)
+        finished = await self.finished_record(run)
+        if finished and not (order and order.round > finished.round):
+            self._views.pop((run, finished.round), None)
+            return finished
+        if order:
+            return await self._live_record(order)
+        raise NotFound(f"there is no run {run}")
+
+    async def summaries(self, project: str | None = None) -> list[RunSummary]:
+        """Newest first, with those in progress."""
+        orders = [order for order in await self.orders() if project in (None, order.project)]
+        runs = {summary.id: summary for summary in await self.history.summaries(project)}
+        for order in orders:
+            runs[order.id] = (await self.record(order.id)).summary()
+        return sorted(runs.values(), key=lambda summary: summary.created_at, reverse=True)
+
+    async def orders(self) -> list[RunOrder]:
+        keys = [stored.key for stored in await self.store.list(layout.ORDERS)]
+        return list((await self.store.load_many(keys, RunOrder)).values())
+
+    async def order(self, run: str) -> RunOrder | None:
+        try:
+            return await self.store.load(layout.order(run), RunOrder)
+        except NotStored:
+            return None
+
+    async def finished_record(self, run: str) -> RunRecord | None:
+        """The record of the run's last finished round."""
+        try:
+            return await self.history.record(run)
+        except NotStored:
+            return None
+
+    def is_interrupted(self, order: RunOrder) -> bool:
+        return order.private and not self.locks.is_held(order.id)
+
+    async def _exists(self, run: str) -> bool:
+        return await self.store.exists(layout.order(run)) or await self.store.exists(layout.record(run))
+
+    async def _live_record(self, order: RunOrder) -> RunRecord:
+        epoch = await self.runs.epoch(order.id)
+        view = self._views.get((order.id, order.round))
+        if not view or view.epoch != epoch:
+            plan = await self.store.load(layout.plan(order.id), Plan)
+            view = self._views[order.id, order.round] = _LiveView(Progress(order, plan), epoch)
+            if len(self._views) > _LIVE_VIEWS:
+                del self._views[next(iter(self._views))]
+        status: Status = "interrupted" if self.is_interrupted(order) else "running"
+        async with view.lock:
+            if epoch:
+                reports = await self.runs.reports(order.id, view.reports_read)
+                view.reports_read += len(reports)
+            else:  # another farm drives it, or none does
+                journal = await Journal(self.store, order).read(known=view.files_read)
+                view.files_read.update(journal.batches)
+                reports = [report for batch in journal.batches.values() for report in batch.reports]
+            for report in reports:
+                view.progress.apply(report)
+            if reports or not view.record or view.record.status != status:
+                view.record = await asyncio.to_thread(view.progress.record, status)
+            return view.record
