@@ -49,7 +49,9 @@ class Farm:
         self.link = link
         self.bells = Bells(link, "schedulers")
         self.runs = OpenRuns(link)
-        self.history = History(store)
+        self.history = History(store, read_only=settings.read_only)
+        #: Held while a run is admitted, and while anything that one might need is deleted.
+        self.admission = asyncio.Lock()
         # Private farms always have a folder as their store, so under a bucket no lock is ever found.
         self.locks = RunLocks(Path(settings.store).absolute() / "locks")
         self._views: dict[tuple[str, int], _LiveView] = {}

@@ -79,7 +79,7 @@ def _listen(settings: Settings) -> socket.socket:
         if not settings.token and not ipaddress.ip_address(address[0]).is_loopback:
             raise UsageError(
                 f"a farm on {settings.host} can be reached from other machines, and runs the code that it is "
-                "sent, so it needs a token; set EVALFARM_TOKEN, for one to the output of `openssl rand -hex 24`"
+                "sent, so it needs a token; set EVALFARM_TOKEN (`openssl rand -hex 24` makes a good one)"
             )
         listener = socket.create_server(address, family=family)
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

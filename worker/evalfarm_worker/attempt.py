@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,8 +12,10 @@ from evalfarm.core import outcomes
 from evalfarm.core.errors import (
     Cancelled,
     CheckFailed,
+    GuestMisbehaved,
     LimitExceeded,
     RouteDown,
+    SandboxLost,
     SetupFailed,
     StoreDown,
     TimedOut,
@@ -34,7 +36,7 @@ from evalfarm_worker.current_try import Try
 from evalfarm_worker.judging import Judge
 from evalfarm_worker.lease import Lease
 from evalfarm_worker.resources import Resources
-from evalfarm_worker.sandboxes import SandboxRequest
+from evalfarm_worker.sandboxes import Sandbox, SandboxRequest
 from evalfarm_worker.turns import Turns
 from evalfarm_worker.workspace import Workspace
 
@@ -69,7 +71,7 @@ async def _run_in_sandbox(this: Try) -> None:
             this.sandbox = await stack.enter_async_context(this.resources.sandboxes.start(request))
         metrics.SANDBOX_START.observe(this.phases["sandbox"])
         commands, workspace = Commands(this), Workspace(this)
-        turns = await stack.enter_async_context(Turns(this, commands, workspace))
+        turns = Turns(this, commands, workspace)
         captures, judge = Captures(this, commands), Judge(this, turns, workspace)
 
         async def set_up() -> None:
@@ -84,32 +86,33 @@ async def _run_in_sandbox(this: Try) -> None:
             if not all(check.passed for check in this.checks):
                 raise CheckFailed("")
 
+        async def gather_evidence() -> None:
+            this.app_output = await commands.app_output()
+            await turns.keep()
+
         try:
             with this.phase("setup"):
-                await _watched(this, commands, set_up())
+                await _watched(this.sandbox, set_up(), on_error=gather_evidence)
         except LimitExceeded as error:
             raise SetupFailed(f"during setup, {error}") from error
-        await _watched(this, commands, evaluate(), keep_output=True)
+        await _watched(this.sandbox, evaluate(), on_error=gather_evidence)
+        await _watched(this.sandbox, gather_evidence())
 
 
 async def _watched(
-    this: Try, commands: Commands, work: Coroutine[Any, Any, None], *, keep_output: bool = False
+    sandbox: Sandbox,
+    work: Coroutine[Any, Any, None],
+    on_error: Callable[[], Coroutine[Any, Any, None]] | None = None,
 ) -> None:
-    """Does some work in the sandbox. If the sandbox itself was lost, that is what went wrong."""
+    """Does work in a sandbox. If the sandbox was lost or passed a limit, that is what went wrong."""
     try:
-        await first_of(work, this.sandbox.lost())
+        await first_of(work, sandbox.lost())
     except Exception as error:
-        if not isinstance(error, RouteDown | LimitExceeded):
-            await first_of(_keep_output(this, commands), this.sandbox.lost())
-        await this.sandbox.verify()
+        if on_error and not isinstance(error, RouteDown | SandboxLost | LimitExceeded | GuestMisbehaved):
+            await first_of(on_error(), sandbox.lost())
+        await sandbox.verify()
         raise
-    if keep_output:
-        await first_of(_keep_output(this, commands), this.sandbox.lost())
-    await this.sandbox.verify()
-
-
-async def _keep_output(this: Try, commands: Commands) -> None:
-    this.app_output = await commands.app_output()
+    await sandbox.verify()
 
 
 async def _time_limit(this: Try) -> NoReturn:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from evalfarm.core.errors import SecretMissing
 from evalfarm.core.jobs import Preflight
-from evalfarm.core.models import missing_key
+from evalfarm.core.models import missing_key, question_model
 from evalfarm.core.plan import EvalSpec
+from evalfarm.errors import UsageError
 from evalfarm_worker import secrets
 from evalfarm_worker.bodies.body import import_problems
 from evalfarm_worker.bundles import Project
@@ -39,6 +40,10 @@ def _problems(resources: Resources, project: Project, spec: EvalSpec) -> Iterato
         yield from agent_problems(agent, project.plan, resources.settings)
     options = spec.options
     models = [options.judge.model, options.analysis.model, options.capture.model, options.question.model]
-    for model in filter(None, [*models, *(question.model for question in spec.questions)]):
+    try:
+        models += (question_model(options, question.model) for question in spec.questions)
+    except UsageError as error:
+        yield f'eval "{spec.name}": {error}'
+    for model in filter(None, models):
         if problem := missing_key(model, resources.settings.environ):
             yield problem

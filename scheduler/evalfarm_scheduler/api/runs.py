@@ -27,7 +27,8 @@ _INERT = {
 @router.post("", status_code=202)
 async def start_run(submission: Submission, farm: TheFarm) -> Accepted:
     """Starts a run. Its bundle must have been sent first."""
-    await orders.start(farm, submission)
+    async with farm.admission:
+        await orders.start(farm, submission)
     return Accepted(id=submission.id)
 
 
@@ -48,7 +49,8 @@ async def cancel_run(run_id: TheRun, farm: TheFarm) -> Accepted:
 @router.post("/{run}/resume", status_code=202)
 async def resume_run(run_id: TheRun, resumption: Resumption, farm: TheFarm) -> Accepted:
     """Redoes the run's errors and unfinished attempts, with its own bundle."""
-    await orders.resume(farm, run_id, resumption)
+    async with farm.admission:
+        await orders.resume(farm, run_id, resumption)
     return Accepted(id=run_id)
 
 

@@ -20,8 +20,7 @@ async def write_record(history: History, progress: Progress, status: Status) -> 
             before = await history.record(progress.order.against) if progress.order.against else None
         except NotStored:  # pruned since the run began
             before = None
-        regressions = await asyncio.to_thread(compare, before, record)
-        record = record.model_copy(update={"regressions": regressions, "regressed": regressions.regressed})
+        record = record.with_regressions(await asyncio.to_thread(compare, before, record))
     record = await asyncio.to_thread(apply_policy, record, progress.plan)
     await history.save(record)
     metrics.count_unstarted(record)
@@ -29,7 +28,7 @@ async def write_record(history: History, progress: Progress, status: Status) -> 
 
 
 async def tidy(store: Store, record: RunRecord) -> None:
-    """Removes what the record does not keep. The order goes last: while it stands, this will be done again."""
+    """Removes what the record does not keep. The order goes last: while it stands, this is done again."""
     await sweep(store, record)
     await store.delete(stored.key for stored in await store.list(layout.journal(record.id)))
     await store.delete([layout.order(record.id)])

@@ -28,7 +28,7 @@ async def settle(store: Store, lead: Lead, run: Agenda, endings: Sequence[Ending
         metrics.count(report)
         run.land(report.job)
     for record in list(progress.breaker.broken.values())[broken:]:
-        text = f"after {MAX_ERRORS_IN_A_ROW} errors in a row, attempts that share this one's cause will not start"
+        text = f"after {MAX_ERRORS_IN_A_ROW} errors in a row, attempts that share this cause will not start"
         await lead.announce(run.id, Line(type="note", attempt=record.id, text=text))
 
 

@@ -1,4 +1,4 @@
-"""One term of a scheduler's lead. It starts from what Redis and the store hold, and ends at the first doubt."""
+"""One term of the lead. It starts from what Redis and the store hold, and ends at the first doubt."""
 
 import asyncio
 import logging
