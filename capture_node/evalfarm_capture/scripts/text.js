@@ -1,0 +1,18 @@
+// The text that a page shows.
+
+/** `innerText` leaves out shadow roots and frames, so theirs follows the document's. */
+function visibleText(mostCharacters) {
+  const parts = allRoots().flatMap((root) => {
+    if (root.host) return root.host.checkVisibility() ? [...root.childNodes].map(textOf) : [];
+    const shown = root === document || root.defaultView?.frameElement.checkVisibility();
+    return shown ? [textOf(root.body ?? root.documentElement)] : [];
+  });
+  const text = parts.map((part) => part.trim()).filter(Boolean);
+  return text.join("\n").slice(0, mostCharacters);
+}
+
+function textOf(node) {
+  if (node?.nodeType === Node.TEXT_NODE) return node.data;
+  // The `innerText` of an element that is not drawn is its source.
+  return node?.checkVisibility?.() ? (node.innerText ?? node.textContent) : "";
+}

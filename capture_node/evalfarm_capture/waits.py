@@ -1,0 +1,124 @@
+"""Opening a page, and the ways to wait for it. Only the shot's timeout ends those that have no bound."""
+
+import asyncio
+import time
+from collections.abc import Collection
+
+from evalfarm.core.shots.job import STILL_STARTING, Until, Visit
+from evalfarm.errors import CaptureFailed, UsageError
+from evalfarm_capture.devtools import Refused
+from evalfarm_capture.journal import clip
+from evalfarm_capture.tab import Tab
+from evalfarm_capture.traffic import IDLE_REQUESTS, Request, explain
+
+IDLE_SECONDS = 0.5
+#: A browser hides text for three seconds while its font loads, and then draws it in the fallback.
+PATIENCE_SECONDS = 3.3
+_LOOK_SECONDS = 0.1
+#: What a server that is restarting does to a connection.
+_DROPPED = tuple(
+    f"net::ERR_{name}"
+    for name in ("SOCKS_CONNECTION_FAILED", "EMPTY_RESPONSE", "CONNECTION_RESET", "CONNECTION_CLOSED")
+)
+
+
+class NotReady(CaptureFailed):
+    """The app is starting or restarting. The worker polls it again, without holding a browser."""
+
+
+async def open_page(tab: Tab, visit: Visit) -> None:
+    try:
+        going = await tab.session.send("Page.navigate", {"url": visit.url})
+    except Refused:
+        raise UsageError(f"the browser cannot open {clip(visit.url)}; check the capture's path") from None
+    if going.get("errorText") == "net::ERR_ABORTED":
+        raise CaptureFailed(
+            f"{clip(visit.url)} is {'a download' if going.get('isDownload') else 'empty'}, and not a page"
+        )
+    await tab.until(lambda: tab.document.url != "about:blank")
+    await loaded(tab)
+    # A cold Vite finds new dependencies, answers 504 for the old ones, and has the page reload.
+    while tab.traffic.stale_script and await tab.until(
+        lambda: not tab.traffic.stale_script, PATIENCE_SECONDS
+    ):
+        await loaded(tab)
+    request = tab.traffic.documents.get(tab.document.loader)
+    if request and request.url.startswith(f"{visit.origin}/"):
+        if request.status in STILL_STARTING:
+            raise NotReady(f"it answered the browser with {request.status}")
+        if tab.document.unreachable and request.error in _DROPPED:
+            raise NotReady(f"the browser got no answer ({explain(request.error)})")
+    status_of(tab)
+
+
+def status_of(tab: Tab) -> int:
+    """The HTTP status of the document on show. Raises if there is none to show."""
+    request = tab.traffic.documents.get(tab.document.loader)
+    status = request.status if request else 0
+    # An error with no body is an answer too, though the browser shows its own page for it.
+    if tab.document.unreachable and status < 400:
+        reason = f" ({explain(request.error)})" if request and request.error else ""
+        raise CaptureFailed(f"the browser could not open {clip(tab.document.url)}{reason}")
+    return status
+
+
+async def wait(tab: Tab, until: Until) -> None:
+    if until == "idle":
+        await idle(tab)
+    elif until != "load":
+        await asyncio.sleep(until)
+    await loaded(tab)
+
+
+async def loaded(tab: Tab) -> None:
+    """The load event, which a font that never arrives would hold back for ever."""
+
+    def done() -> bool:
+        return tab.document.loaded and not tab.navigating
+
+    def overdue_fonts() -> bool:
+        late = time.monotonic() - PATIENCE_SECONDS
+        holding = [request for request in tab.traffic.in_flight.values() if _holds_load(request)]
+        return (
+            tab.document.parsed
+            and bool(holding)
+            and all(request.kind == "Font" and request.began < late for request in holding)
+        )
+
+    while not (done() or overdue_fonts()):
+        await tab.until(done, _LOOK_SECONDS)
+
+
+async def idle(tab: Tab) -> None:
+    """At most `IDLE_REQUESTS` in flight for `IDLE_SECONDS`, counted from now."""
+    document, began = tab.document, time.monotonic()
+    while True:
+        await loaded(tab)
+        await tab.until(lambda: len(tab.traffic.in_flight) <= IDLE_REQUESTS)
+        if document is not tab.document:
+            document, began = tab.document, time.monotonic()
+        left = max(began, tab.traffic.busy_until) + IDLE_SECONDS - time.monotonic()
+        if left <= 0:
+            return
+        await asyncio.sleep(left)
+
+
+async def arrivals(tab: Tab, *, kinds: Collection[str] | None = None, since: float = 0) -> bool:
+    """Gives recent requests a short while to end, and says whether there were any."""
+
+    def due() -> list[float]:
+        earliest = max(since, time.monotonic() - PATIENCE_SECONDS)
+        return [
+            request.began + PATIENCE_SECONDS
+            for request in tab.traffic.in_flight.values()
+            if request.began > earliest and (kinds is None or request.kind in kinds)
+        ]
+
+    if not (deadlines := due()):
+        return False
+    await tab.until(lambda: not due(), max(deadlines) - time.monotonic())
+    return True
+
+
+def _holds_load(request: Request) -> bool:
+    return request.kind not in ("XHR", "Fetch", "Media", "Ping", "Preflight", "Prefetch", "Other")

@@ -1,0 +1,1 @@
+"""A shot is one go at a capture, on a capture node: its job, its reports, and its ticket in Redis."""
