@@ -1,0 +1,74 @@
+"""Where a command's output is kept, in bounded memory."""
+
+from threading import Condition
+
+from evalfarm_guest import wire
+
+#: The start of a stream, how many bytes were dropped after it, and its end.
+Kept = tuple[bytes, int, bytes]
+
+#: How much of the end of an app's output is shown.
+LAST_BYTES = 32 * 1024
+
+
+class Ends:
+    """Keeps the head and the tail."""
+
+    def __init__(self, head: int, tail: int) -> None:
+        self._head_limit, self._tail_limit = head, tail
+        self._head, self._tail = bytearray(), bytearray()
+        self._dropped = 0
+
+    def write(self, data: bytes) -> None:
+        room = self._head_limit - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        if (excess := len(self._tail) - self._tail_limit) > 0:
+            del self._tail[:excess]
+            self._dropped += excess
+
+    def resume(self, earlier: "Ends") -> None:
+        """Takes over the last of what another has kept."""
+        _, dropped, tail = earlier.last()
+        self._dropped += dropped
+        self.write(tail)
+
+    def kept(self) -> Kept:
+        return bytes(self._head), self._dropped, bytes(self._tail)
+
+    def last(self) -> Kept:
+        tail = bytes(self._head[-LAST_BYTES:] + self._tail[-LAST_BYTES:])[-LAST_BYTES:]
+        return b"", len(self._head) + self._dropped + len(self._tail) - len(tail), tail
+
+
+def whole_stream() -> Ends:
+    return Ends(wire.MAX_OUTPUT_BYTES // 2, wire.MAX_OUTPUT_BYTES // 2)
+
+
+class Feed:
+    """Loses nothing: the writer waits while the reader is behind."""
+
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self._closed = False
+        self._changed = Condition()
+
+    def write(self, data: bytes) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: len(self._data) < wire.CHUNK_BYTES or self._closed)
+            if not self._closed:
+                self._data += data
+                self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+
+    def take(self) -> bytes:
+        """What has come since the last call; nothing only at the end."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._data or self._closed)
+            data, self._data = bytes(self._data), bytearray()
+            self._changed.notify_all()
+            return data

@@ -1,0 +1,125 @@
+"""What a local sandbox sees of this machine: its programs, read-only, and nothing of its user's."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+_SYSTEM = [
+    Path(name)
+    for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store")
+]
+#: Version managers, by their folder below the home, and the variable that tells each where it is.
+_TOOLCHAINS = {
+    ".pyenv": "PYENV_ROOT", ".nvm": "NVM_DIR", ".rbenv": "RBENV_ROOT", ".nodenv": "NODENV_ROOT",
+    ".goenv": "GOENV_ROOT", ".volta": "VOLTA_HOME", ".asdf": "ASDF_DATA_DIR", ".sdkman": "SDKMAN_DIR",
+    ".local/share/mise": "MISE_DATA_DIR", ".local/share/fnm": "FNM_DIR", ".local/share/pnpm": "",
+    ".linuxbrew": "",
+}  # fmt: skip
+#: Certificate authorities, without which nothing can be installed from behind a company's proxy.
+_AUTHORITIES = (
+    "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "NPM_CONFIG_CAFILE",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class View:
+    #: Arguments for bubblewrap.
+    mounts: list[str]
+    variables: dict[str, str]
+
+
+def survey(environ: Mapping[str, str], private: Iterable[Path]) -> View:
+    """The `private` folders, such as the project's, stay hidden even where they lie among programs."""
+    home = Path(environ.get("HOME") or Path.home())
+    # A command that is typed in /usr does not make that a project.
+    hidden = {
+        p for p in private if not any(each.is_relative_to(p) for each in (home, Path("/usr/local/bin")))
+    }
+    hidden -= set(_SYSTEM)
+    folders = map(Path, dict.fromkeys(environ.get("PATH", os.defpath).split(os.pathsep)))
+    path = [folder for folder in folders if _holds_programs(folder, home, hidden)]
+
+    variables = {name: environ[name] for name in _AUTHORITIES if environ.get(name, "").startswith("/")}
+    shown = [Path(value) for value in variables.values()]
+    for folder in path:
+        toolchain, settings = _toolchain(folder, home)
+        shown += toolchain
+        variables |= settings
+    shown += _interpreter(home)
+
+    covered = [each for each in sorted({home, *hidden}) if each.is_dir() and _within(each, _SYSTEM)]
+    mounts = [argument for folder in _SYSTEM for argument in _mirror(folder)]
+    for each in [*_closed_to_others(Path("/etc")), *covered]:
+        mounts += ["--tmpfs", str(each)] if each.is_dir() else ["--ro-bind", os.devnull, str(each)]
+    bound: list[Path] = []
+    for each in sorted({*shown, *(each.resolve() for each in shown)}):
+        if (
+            each.exists()
+            and not _within(each, bound)
+            and (_within(each, covered) or not _within(each, _SYSTEM))
+        ):
+            bound.append(each)
+            mounts += ["--ro-bind", str(each), str(each)]
+    for each in sorted(hidden):
+        if each.is_dir() and _within(each, bound):
+            mounts += ["--tmpfs", str(each)]
+    return View(mounts, {**variables, "PATH": os.pathsep.join(map(str, path))})
+
+
+def _holds_programs(folder: Path, home: Path, hidden: set[Path]) -> bool:
+    if not folder.is_absolute() or not os.access(folder, os.X_OK) or home.is_relative_to(folder):
+        return False
+    # A virtual environment is a project's, or evalfarm's own.
+    return not _within(folder, hidden) and not (folder.parent / "pyvenv.cfg").exists()
+
+
+def _toolchain(folder: Path, home: Path) -> tuple[list[Path], dict[str, str]]:
+    """What the programs in a folder of PATH need in order to run."""
+    for name, variable in _TOOLCHAINS.items():
+        if folder.is_relative_to(root := home / name):
+            return [root], {variable: str(root)} if variable else {}
+    if folder == home / ".cargo/bin":  # The rest of that folder holds credentials.
+        return [folder, home / ".rustup"], {"RUSTUP_HOME": str(home / ".rustup")}
+    prefix = folder.resolve().parent
+    if (prefix / "conda-meta").is_dir() or prefix.name == ".linuxbrew":
+        return [folder, prefix], {}
+    if home.is_relative_to(prefix) or prefix == home / ".local":
+        return [folder], {}
+    return [folder, *(prefix / name for name in ("lib", "lib64", "libexec", "include"))], {}
+
+
+def interpreter() -> Path:
+    """The Python that runs the guest: this one, outside its virtual environment."""
+    return Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+
+
+def _interpreter(home: Path) -> list[Path]:
+    prefix = interpreter().parent.parent
+    if home.is_relative_to(prefix) or prefix == home / ".local":
+        return [interpreter(), prefix / sys.platlibdir]
+    return [prefix]
+
+
+def _within(path: Path, folders: Iterable[Path]) -> bool:
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def _mirror(folder: Path) -> list[str]:
+    if folder.is_symlink():
+        return ["--symlink", str(folder.readlink()), str(folder)]
+    return ["--ro-bind-try", str(folder), str(folder)]
+
+
+def _closed_to_others(folder: Path) -> Iterator[Path]:
+    """What this user can read and others cannot. A sandbox that root starts could read it too."""
+    for entry in os.scandir(folder):
+        if entry.is_symlink() or not os.access(entry, os.R_OK):
+            continue
+        if not entry.stat().st_mode & stat.S_IROTH:
+            yield Path(entry)
+        elif entry.is_dir():
+            yield from _closed_to_others(Path(entry))
