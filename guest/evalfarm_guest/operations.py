@@ -5,6 +5,7 @@ import itertools
 import os
 import socket
 from collections.abc import Callable, Sequence
+from threading import Timer
 
 from evalfarm_guest import files, procfs, wire
 from evalfarm_guest.output import LAST_BYTES, Kept
@@ -40,7 +41,7 @@ class Operations:
             "read": files.read,
             "snapshot": lambda ignores: lambda: self._snapshot.take(ignores),
             "changes": lambda: self._snapshot.changes,
-            "exit": lambda: os._exit(0),
+            "exit": Timer(0.05, os._exit, [0]).start,
         }
 
     def _input(self, process: str, data: bytes) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from typing import Any
 
 import aiohttp
@@ -36,7 +36,7 @@ class Api:
             async with await self._send(method, path, query, body, _REQUEST_TIMEOUT) as response:
                 return await response.json()
 
-    async def watch(self, path: str, query: Mapping[str, str], seconds: int) -> AsyncIterator[Any]:
+    async def watch(self, path: str, query: Mapping[str, str], seconds: int) -> AsyncGenerator[Any]:
         """The events of one watch, which the server ends after `seconds`."""
         query = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": str(seconds)}
         with _translated():

@@ -1,7 +1,7 @@
 """What the services do with this farm's pods."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any
 
 import aiohttp
@@ -53,7 +53,7 @@ class Cluster:
         listing = await self._api.request("GET", self._pods, self._selector(having))
         return listing["items"], listing["metadata"]["resourceVersion"]
 
-    def watch(self, having: dict[str, str], version: str) -> AsyncIterator[Any]:
+    def watch(self, having: dict[str, str], version: str) -> AsyncGenerator[Any]:
         """Their events after a version, for a minute."""
         return self._api.watch(
             self._pods, {**self._selector(having), "resourceVersion": version}, _WATCH_SECONDS
