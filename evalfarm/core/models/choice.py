@@ -4,7 +4,7 @@ from evalfarm.core.models.providers import provider_of
 from evalfarm.core.options import Options
 from evalfarm.errors import UsageError
 
-_EXAMPLE = 'model = "anthropic:claude-sonnet-4-5"'
+_EXAMPLE = 'model = "anthropic:claude-sonnet-5-5"'
 
 
 def judge_model(options: Options, chosen: str | None = None) -> str:
@@ -29,5 +29,5 @@ def journey_model(options: Options, chosen: str | None = None) -> str:
         passed_over = f', and "{model}" only makes decisions'
     raise UsageError(
         f"a capture with instructions needs a language model that sees pictures{passed_over}; "
-        'set capture.model, as in [capture] model = "google:gemini-2.5-flash"'
+        'set capture.model, as in [capture] model = "google:gemini-3.8-flash"'
     )

@@ -72,7 +72,7 @@ def provider_of(model: str) -> Provider:
     prefix, _, name = model.partition(":")
     if not prefix or not name.strip():
         raise UsageError(
-            f'"{model}" is not a model name; write provider:model, as in "anthropic:claude-sonnet-4-5"'
+            f'"{model}" is not a model name; write provider:model, as in "anthropic:claude-sonnet-5-5"'
         )
     if prefix not in PROVIDERS:
         near = "".join(f'did you mean "{word}"? ' for word in difflib.get_close_matches(prefix, PROVIDERS, 1))

@@ -37,10 +37,13 @@ def connect(model: str, environ: Mapping[str, str], http: AsyncClient) -> Model:
             return TypeSafeModel(name, provider=TypeSafeProvider(api_key=key, base_url=url, http_client=http))
         case _:
             from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+            from pydantic_ai.profiles.openai import OpenAIModelProfile
             from pydantic_ai.providers.openai import OpenAIProvider
 
             openai = OpenAIProvider(api_key=key, base_url=url, http_client=http)
             _ = openai.client.chat.completions, openai.client.responses
-            return (OpenAIChatModel if prefix == "openai-chat" else OpenAIResponsesModel)(
-                name, provider=openai
-            )
+            if prefix != "openai-chat":
+                return OpenAIResponsesModel(name, provider=openai)
+            # Many chat templates allow one system message, and only at the start.
+            plain = OpenAIModelProfile(openai_chat_supports_multiple_system_messages=False)
+            return OpenAIChatModel(name, provider=openai, profile=plain)
