@@ -24,7 +24,7 @@ def fingerprints(cells: Iterable[Cell]) -> Iterator[dict[str, str]]:
             "case": _short(spec.cases.get(cell.case or "", "")),
             "options": options[spec.name],
             "environment": _short(spec.environment_hashes.get(cell.environment.name, "")),
-            "agent": _short(repr(cell.agent)),
+            "agent": _short(repr(cell.agent and (cell.agent.model, cell.agent.version))),
         }
 
 

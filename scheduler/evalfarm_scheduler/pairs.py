@@ -1,13 +1,16 @@
 """Questions: which attempts meet, and what the answers add up to."""
 
+import contextlib
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from evalfarm.core.models import question_model
 from evalfarm.core.plan import Plan, QuestionSpec
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.questions import Answer, Pair, QuestionRecord
+from evalfarm.errors import UsageError
 from evalfarm_scheduler.sides import Key, Sides, sides_of
 from evalfarm_scheduler.statistics.significance import sign_test
 
@@ -69,11 +72,14 @@ def _record(contest: _Contest, answers: list[Answer]) -> QuestionRecord:
     first_wins, second_wins = results["first"], results["second"]
     p_value = sign_test(first_wins, second_wins) if first_wins + second_wins else None
     leader = sides.first if first_wins > second_wins else sides.second
+    model = None
+    with contextlib.suppress(UsageError):  # a run that was refused for want of one has a record too
+        model = question_model(sides.eval.options, contest.question.model)
     return QuestionRecord(
         eval=sides.eval.name,
         text=contest.question.text,
         across=sides.across,
-        model=contest.question.model,
+        model=model,
         first=sides.first,
         second=sides.second,
         within=sides.within,

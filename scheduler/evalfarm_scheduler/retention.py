@@ -13,6 +13,7 @@ from evalfarm.core.records.artifact import Artifact
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.run import RunRecord
 from evalfarm.core.store import Store, Stored
+from evalfarm_scheduler import metrics
 
 
 def apply_policy(record: RunRecord, plan: Plan) -> RunRecord:
@@ -43,6 +44,8 @@ async def sweep(store: Store, record: RunRecord) -> list[Stored]:
     """Deletes the strays of a run that has ended, and returns them."""
     unwanted = strays(record, await store.list(layout.attempts(record.id)))
     await store.delete([file.key for file in unwanted])
+    metrics.RETENTION_FILES.inc(len(unwanted))
+    metrics.RETENTION_BYTES.inc(sum(file.size for file in unwanted))
     return unwanted
 
 
