@@ -1,0 +1,3 @@
+from evalfarm_cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""`evalfarm doctor`: what this machine or a farm lacks, and how to get it."""

@@ -1,0 +1,1 @@
+"""The farm that one command starts for itself."""

@@ -1,0 +1,1 @@
+"""From a project folder to a plan and a bundle."""
