@@ -11,6 +11,7 @@ from evalfarm.core.records.artifact import Artifact
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.run import RunRecord
 from evalfarm.core.store import NotStored, Store
+from evalfarm.core.wording import cell_name
 from evalfarm.errors import UsageError
 from evalfarm_scheduler.history import History
 from evalfarm_scheduler.references import Series, references
@@ -41,7 +42,7 @@ async def approve(store: Store, history: History, record: RunRecord, approval: A
         return Approved(skipped=[f"run {record.id} has no {which} that was captured with baseline=True"])
     promoted, skipped, unchanged = [], [], 0
     for (cell, name), shots in rivals.items():
-        label = " / ".join(part for part in (*cell, name) if part is not None)
+        label = f"{cell_name(shots[0].attempt)} / {name}"
         # A shot within the tolerances is promoted only on request, or the baseline would creep.
         if approval.attempt is None and all(shot.matched for shot in shots):
             unchanged += 1

@@ -5,6 +5,7 @@ from typing import Literal
 from evalfarm.core.records.attempt import CellKey
 from evalfarm.core.records.statistics import Counts, Interval
 from evalfarm.core.values import Value
+from evalfarm.core.wording import counted
 
 #: `collapsed`: went from all passing to all failing, but cannot be called a regression.
 Change = Literal["regressed", "collapsed", "improved", "edited", "new", "gone"]
@@ -51,9 +52,8 @@ class Regressions(Value):
         if not self.compared:
             said.append(f"No cell could be compared with run {self.against}.")
         if self.too_few_attempts:
-            cells = "1 cell" if self.too_few_cells == 1 else f"{self.too_few_cells:,} cells"
             said.append(
-                f"Too few attempts to tell in {cells}; "
+                f"Too few attempts to tell in {counted(self.too_few_cells, 'cell')}; "
                 f"a cell needs {self.runs_needed} attempts that pass or fail, in both runs."
             )
         if self.inconclusive:
