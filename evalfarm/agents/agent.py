@@ -37,10 +37,6 @@ class Agent(ABC):
     reports_cost: bool = False
     #: Whether a program that exits without a `report.session` never started, which is an error.
     reports_session: bool = False
-    #: A shell command that prints the version, and fails if the program is missing.
-    version_command: str | None = None
-    #: A shell command that installs `$VERSION` (the newest, if empty) with the program in `$PREFIX/bin`.
-    install_command: str | None = None
 
     def __init__(
         self,
@@ -80,6 +76,14 @@ class Agent(ABC):
     def command(self, session: str | None) -> str:
         """The shell command for one turn. `session` is the `report.session` of the turn before."""
 
+    def version_command(self) -> str | None:
+        """A shell command that prints the version, and fails if the program is missing."""
+        return None
+
+    def install_command(self) -> str | None:
+        """A shell command that installs `$VERSION` (if empty, the newest) into `$PREFIX/bin`."""
+        return None
+
     def variables(self) -> dict[str, str]:
         """Variables that the program needs. The eval's `env` for the agent wins over them."""
         return {}
@@ -90,6 +94,9 @@ class Agent(ABC):
     def read(self, line: str, report: Report) -> None:
         """Tells `report` what one line of standard output means. By default it is part of the message."""
         report.say(f"{line}\n", continues=True)
+
+    def end(self, exit_code: int, report: Report) -> None:  # noqa: B027
+        """Called when the program has exited, after its last line."""
 
     def meter(self, session: str) -> str | None:
         """For a program that prints its usage only at the end: a shell command that finds it in its files.
@@ -104,8 +111,8 @@ class Agent(ABC):
             model=self.priced_as(self.model),
             secrets=self.secrets,
             version=self.version,
-            version_command=self.version_command,
-            install_command=self.install_command,
+            version_command=self.version_command(),
+            install_command=self.install_command(),
             base_url_variable=self.base_url_variable,
             reports_cost=self.reports_cost,
             price=self.price,

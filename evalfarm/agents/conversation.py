@@ -33,10 +33,13 @@ class Conversation:
             try:
                 # If either half fails or the body gives up on the turn, the worker ends the program.
                 async with asyncio.TaskGroup() as group:
-                    group.create_task(self._calls.ask("run_turn", command=command, env=self._variables()))
+                    running = self._calls.ask("run_turn", command=command, env=self._variables())
+                    exit_code = group.create_task(running)
                     group.create_task(self._follow(report))
             except BaseExceptionGroup as errors:
                 raise errors.exceptions[0] from None
+            self._agent.end(exit_code.result(), report)
+            await self._pass_on(report)
             started = bool(report.session or not self._agent.reports_session)
             turn = await self._calls.ask("end_turn", status=report.status, started=started)
         transcript = [Entry(**entry) for entry in turn["transcript"]]

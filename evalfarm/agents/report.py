@@ -51,6 +51,8 @@ class Report:
     """An agent's `read` fills this in, line by line."""
 
     def __init__(self, earlier: "Report | None" = None) -> None:
+        #: Counts from 1.
+        self.turn: int = earlier.turn + 1 if earlier else 1
         #: What the program needs to go on with this conversation.
         self.session: str | None = earlier.session if earlier else None
         #: For `read`'s own use, such as running totals. It lasts for the whole conversation.
@@ -87,6 +89,20 @@ class Report:
         for number, charge in enumerate(charges):
             self.charge(f"total {number}", charge)
 
+    def top_up(self, total: Usage, model: str | None = None) -> None:
+        """Charges what the turn's `total` has beyond the charges so far: those of one model, or of all."""
+        charges = (charge for charge in self.charges.values() if model in (None, charge.model))
+        rest = beyond(total, sum((charge.usage for charge in charges), Usage()))
+        if rest.tokens:
+            self.charge(f"rest of {model}", Charge(rest, model, summed=True))
+
+    def is_new(self, name: str) -> bool:
+        """True the first time in a conversation. It tells a `meter`'s new lines from those it repeats."""
+        seen: set[str] = self.memory.setdefault("seen", set())
+        new = name not in seen
+        seen.add(name)
+        return new
+
     def refuse(self, status: int | None, message: str) -> None:
         """A request to the provider failed with this HTTP status; None if it could not be reached.
 
@@ -103,5 +119,11 @@ class Report:
             self._add(Entry(kind, text), continues)
 
     def _add(self, entry: Entry, continues: bool = False) -> None:
-        self.refusal = None
+        if entry.kind != "tool_result":
+            self.refusal = None
         self._news.entries.append((entry, continues))
+
+
+def beyond(total: Usage, part: Usage) -> Usage:
+    """What a running total has gained."""
+    return Usage(**{name: max(0, value - getattr(part, name)) for name, value in vars(total).items()})

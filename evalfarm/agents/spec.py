@@ -31,7 +31,7 @@ class AgentSpec:
     version_command: str | None = None
     #: Installs `$VERSION`, or the newest if that is empty, so that the program is in `$PREFIX/bin`.
     install_command: str | None = None
-    #: A `*_BASE_URL` variable that the agent takes from the farm, so that a gateway's key goes to the gateway.
+    #: A `*_BASE_URL` variable that the agent takes from the farm, so that a gateway's key goes there.
     base_url_variable: str | None = None
     reports_cost: bool = False
     price: Price | None = None

@@ -22,6 +22,7 @@ from evalfarm_worker.turns.transcript import Transcript
 from evalfarm_worker.workspace import Workspace
 
 _METER_TIMEOUT = 30
+_KILLED = 137
 
 
 @dataclass
@@ -79,7 +80,7 @@ class Turns:
         self._diff_is_stale = True
 
     @eval_call
-    async def _run(self, command: str, env: dict[str, str]) -> None:
+    async def _run(self, command: str, env: dict[str, str]) -> int:
         turn = self._turn
         following = self._commands.follow(
             self._installation.wrap(command),
@@ -93,8 +94,10 @@ class Turns:
                 result = await first_of(turn.output.flooded(), following, turn.refusals.watch())
             turn.trouble = None if result else f"it exited with {result.exit_code}"
             turn.stderr = "\n".join(result.stderr.strip().splitlines()[-20:])
+            return result.exit_code
         except Flooded as error:
             turn.trouble = str(error)
+            return _KILLED
         except BaseException:
             self._attach_transcript()
             raise

@@ -1,0 +1,81 @@
+"""Google's Gemini CLI."""
+
+import json
+
+from evalfarm.agents.npm_agent import Event, NpmAgent, file_as, keep_servers
+from evalfarm.agents.report import Charge, Report
+from evalfarm.usage import Usage
+
+#: With a base URL it takes no key unless its settings say so. A user's own settings win over these.
+_DEFAULTS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+}
+_AUTHENTICATION_FAILED = 41
+_TURN_LIMIT = 53
+
+
+class GeminiCli(NpmAgent):
+    """Gemini CLI."""
+
+    name = "gemini-cli"
+    package = "@google/gemini-cli"
+    program = "gemini"
+    provider = "google"
+    key = "GEMINI_API_KEY"
+    base_url_variable = "GOOGLE_GEMINI_BASE_URL"
+
+    def command(self, session: str | None) -> str:
+        flags = ["--output-format", "stream-json", "--yolo", *(["--resume", session] if session else [])]
+        defaults = file_as("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "gemini.json", json.dumps(_DEFAULTS))
+        with_key = [self.key_as("GEMINI_API_KEY"), defaults] if self.key else []
+        return "\n".join([*with_key, keep_servers(), f"exec gemini {self.arguments(*flags)}"])
+
+    def variables(self) -> dict[str, str]:
+        return {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+
+    def meter(self, session: str) -> str:
+        """Each answer is recorded once as it comes, and again, at length, with its tool calls."""
+        chats = '"${GEMINI_CLI_HOME:-$HOME}"/.gemini/tmp/*/chats'
+        return f"""grep -rh '"type":"gemini"' {chats} | grep -v '"toolCalls":'"""
+
+    def begin(self, report: Report) -> None:
+        report.memory["result"] = {}
+
+    def read_event(self, event: Event, report: Report) -> None:
+        match event:
+            case {"type": "init"}:
+                report.session = event["session_id"]
+            case {"type": "message", "role": "assistant"}:
+                report.say(event["content"], continues=event.get("delta", False))
+            case {"type": "tool_use"}:
+                report.call(event["tool_name"], event.get("parameters"), event["tool_id"])
+            case {"type": "tool_result"}:
+                output = event.get("output") or event.get("error", {}).get("message", "")
+                report.result(output, event["tool_id"], failed=event["status"] != "success")
+            case {"type": "result"}:
+                report.status = "completed" if event["status"] == "success" else "failed"
+                report.memory["result"] = event
+            case {"type": "gemini", "id": answer, "tokens": dict(counts)} if report.is_new(answer):
+                usage = _usage(counts["input"], counts["cached"], counts["total"])
+                report.charge(answer, Charge(usage, event.get("model")))
+
+    def end(self, exit_code: int, report: Report) -> None:
+        result = report.memory["result"]
+        for model, counts in result.get("stats", {}).get("models", {}).items():
+            report.top_up(_usage(counts["input_tokens"], counts["cached"], counts["total_tokens"]), model)
+        message = result.get("error", {}).get("message", "")
+        if exit_code == _TURN_LIMIT:
+            report.status = "turn_limit"
+        elif exit_code == _AUTHENTICATION_FAILED:
+            report.refuse(401, message or "it found no way to sign in")
+        elif message.startswith("[API Error"):
+            # The event has no status. It exits with it, and the system keeps the low byte.
+            status = exit_code + 256 if exit_code + 256 >= 400 else None
+            is_bad_key = status == 400 and "API key" in message  # Google's answer to a wrong or expired key
+            report.refuse(401 if is_bad_key else status, message)
+
+
+def _usage(prompt: int, cached: int, total: int) -> Usage:
+    """Its own count of output leaves out thinking, which is billed as output."""
+    return Usage(prompt, max(0, total - prompt), cached)
