@@ -110,7 +110,7 @@ def evaluate(name: str, **options: Unpack[EvalOptions]) -> Callable[[_Body], _Bo
     layers = (*_groups.get(), _layer("evaluate", name, options))
 
     def declare(body: _Body) -> _Body:
-        if not inspect.iscoroutinefunction(body):
+        if not bool(inspect.iscoroutinefunction(body)):
             raise UsageError(f'the body of eval "{name}" must be an `async def`')
         try:
             inspect.signature(body).bind(None)

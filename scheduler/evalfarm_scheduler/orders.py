@@ -40,6 +40,7 @@ async def resume(farm: Farm, run: str, resumption: Resumption) -> None:
     _hold(farm, run)
     record = await farm.record(run)
     await _need_bundle(farm, record.bundle)
+    comparison = earlier or record.regressions
     order = RunOrder(
         id=run,
         project=record.project,
@@ -47,7 +48,7 @@ async def resume(farm: Farm, run: str, resumption: Resumption) -> None:
         round=record.round + 1,
         options=record.options.model_copy(update=resumption.options.model_dump(exclude_none=True)),
         compared=earlier.compared if earlier else record.regressions is not None,
-        against=earlier.against if earlier else record.regressions and record.regressions.against,
+        against=comparison.against if comparison else None,
         private=farm.settings.private,
     )
     await Journal(farm.store, order).begin(carry_over(record))

@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from evalfarm.core.routes import Routes
-
 from evalfarm.core.ledger.bells import Bells
 from evalfarm.core.ledger.link import Link
 from evalfarm.core.queues import Queue
+from evalfarm.core.routes import Routes
 from evalfarm.core.settings import Settings
 from evalfarm.core.store import Store
 from evalfarm_worker.bodies.forks import Forks

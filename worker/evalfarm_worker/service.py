@@ -5,8 +5,6 @@ import contextlib
 import logging
 import secrets
 
-from evalfarm.core.routes import Routes
-
 from evalfarm.core.errors import Cancelled, HandedBack, LedgerDown
 from evalfarm.core.ledger.bells import Bells
 from evalfarm.core.ledger.leases import Leases
@@ -14,6 +12,7 @@ from evalfarm.core.ledger.link import open_link
 from evalfarm.core.ledger.members import Member
 from evalfarm.core.lifecycle import Lifecycle
 from evalfarm.core.queues import Queue
+from evalfarm.core.routes import Routes
 from evalfarm.core.settings import Settings
 from evalfarm.core.store import open_store
 from evalfarm.core.tasks import alongside, wait_for

@@ -5,11 +5,11 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
 
-from redis import RedisError
-
+from evalfarm.core.errors import LedgerDown
 from evalfarm.core.ledger.link import Link
 
 _RECONNECT_SECONDS = 0.1
+_QUIET_SECONDS = 5
 
 
 class Bells:
@@ -35,18 +35,22 @@ class Bells:
     async def run(self) -> None:
         """Passes rings on, until it is cancelled."""
         while True:
-            with contextlib.suppress(RedisError, OSError):
-                async with self._link.redis.pubsub() as subscription:
-                    await subscription.subscribe(*self._channels)
-                    while True:
-                        message = await subscription.get_message(timeout=5)
-                        if message is None:
-                            await subscription.ping()  # a dead connection would stay silent for ever
-                        elif message["type"] == "message":
-                            self._ring(message["data"].decode())
-                        elif message["type"] == "subscribe":  # rings before this one were missed
-                            self._ring(*self._listeners)
+            with contextlib.suppress(LedgerDown):
+                await self._listen()
             await asyncio.sleep(_RECONNECT_SECONDS)
+
+    async def _listen(self) -> None:
+        once = self._link.once
+        async with self._link.redis.pubsub() as subscription:
+            await once(lambda: subscription.subscribe(*self._channels))
+            while True:
+                message = await once(lambda: subscription.get_message(timeout=_QUIET_SECONDS))
+                if message is None:
+                    await once(subscription.ping)  # a dead connection would stay silent for ever
+                elif message["type"] == "message":
+                    self._ring(message["data"].decode())
+                elif message["type"] == "subscribe":  # rings before this one were missed
+                    self._ring(*self._listeners)
 
     def _ring(self, *topics: str) -> None:
         for topic in topics:

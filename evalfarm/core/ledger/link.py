@@ -1,5 +1,6 @@
 """A process's connection to Redis."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
@@ -37,10 +38,17 @@ class Link:
         self._scripts: dict[Path, AsyncScript] = {}
 
     async def once(self, command: Callable[[], Awaitable[_T]]) -> _T:
+        task = asyncio.current_task()
+        assert task
+        cancellations = task.cancelling()
         try:
             return await command()
         except (RedisError, OSError) as error:
             raise LedgerDown(f"Redis cannot be used: {error}") from error
+        finally:
+            # redis-py writes through `asyncio.wait_for`, which on Python 3.11 can swallow a cancellation.
+            if task.cancelling() > cancellations:
+                raise asyncio.CancelledError
 
     async def script_once(self, path: Path, *arguments: Argument) -> Any:
         """Runs a Lua file after the prelude, which gives it `arguments` as `args`."""

@@ -64,7 +64,8 @@ class OpenRuns:
         return EventPage(bool(in_progress), epoch.decode(), events)
 
     async def epoch(self, run: str) -> str:
-        return _text(await self._link.once(lambda: self._link.redis.get(self._key(run, "epoch"))) or "")
+        epoch = await self._link.once(lambda: self._link.redis.get(self._key(run, "epoch")))
+        return _text(epoch or "")
 
     async def journal_files(self, run: str) -> set[str]:
         """The files of the journal that have been settled."""

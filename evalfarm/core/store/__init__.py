@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from evalfarm.core.settings import Settings
-from evalfarm.core.store.store import NotStored, Store, Stored
+from evalfarm.core.store.store import NotStored, Store, Stored, Unreadable
 
-__all__ = ["NotStored", "Store", "Stored", "open_store"]
+__all__ = ["NotStored", "Store", "Stored", "Unreadable", "open_store"]
 
 
 def open_store(settings: Settings) -> Store:

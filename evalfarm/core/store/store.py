@@ -72,7 +72,7 @@ class Store(ABC):
         try:
             return kind.model_validate_json(data)
         except ValidationError as error:
-            problem = error.errors()[0]
+            problem = max(error.errors(), key=lambda each: each["loc"] == ("format",))
             if problem["loc"] == ("format",):
                 raise Unreadable(
                     f"{key} has format {problem['input']}; upgrade evalfarm to open it"

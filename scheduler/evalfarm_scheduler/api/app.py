@@ -1,11 +1,13 @@
 """The scheduler's web application."""
 
 import json
+import warnings
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import evalfarm
 from evalfarm.core.api import Problem
@@ -39,6 +41,8 @@ def create_app(farm: Farm, lifecycle: Lifecycle) -> FastAPI:
         redoc_url=None,
         exception_handlers={EvalfarmError: _explain, RequestValidationError: _explain_invalid},
     )
+    # FastAPI passes a body's name to pydantic in a way that it warns of, for models that are built lazily.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     app.state.farm = farm
     app.state.lifecycle = lifecycle
     routers: list[APIRouter] = [health.router, bundles.router, runs.router, events.router, history.router]

@@ -1,5 +1,7 @@
 """The route that every client asks first."""
 
+import contextlib
+
 from fastapi import APIRouter, Request
 
 import evalfarm
@@ -14,10 +16,9 @@ router = APIRouter(prefix="/api")
 @router.get("/health")
 async def health(request: Request, farm: TheFarm) -> Health:
     """The farm's version and capacity, and what the caller's token allows."""
-    try:
+    workers = capture_nodes = None
+    with contextlib.suppress(LedgerDown):
         workers, capture_nodes = await capacity(farm.link, "attempts"), await capacity(farm.link, "captures")
-    except LedgerDown:
-        workers = capture_nodes = None
     return Health(
         protocol=PROTOCOL,
         version=evalfarm.__version__,

@@ -59,4 +59,5 @@ async def _take(lead: Lead) -> bool:
 
 async def _leave(lead: Lead) -> None:
     with contextlib.suppress(LedgerDown, TimeoutError):
-        await asyncio.wait_for(lead.leave(), 1)
+        async with asyncio.timeout(1):
+            await lead.leave()

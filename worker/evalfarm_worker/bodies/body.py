@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from evalfarm.core.errors import EvalCrashed, WorkerLost
 from evalfarm.core.limits import MAX_CHECKS, MAX_LINE_LENGTH, MAX_LOG_LINES
 from evalfarm.core.records.attempt import Check
-from evalfarm.core.tasks import alongside, cancel, first_of
+from evalfarm.core.tasks import alongside, cancel, first_of, wait_for
 from evalfarm.durations import describe
 from evalfarm_worker.bodies import wire
 from evalfarm_worker.bodies.forks import Fork, Forks
@@ -107,12 +107,8 @@ class _Session:
 
     async def _keep_time(self) -> None:
         """Runs the attempt's clock once the body begins. The import before that is the farm's time."""
-        try:
-            await asyncio.wait_for(self._begun.wait(), _IMPORT_SECONDS)
-        except TimeoutError:
-            raise EvalCrashed(
-                f"importing the eval's file took more than {describe(_IMPORT_SECONDS)}"
-            ) from None
+        if not await wait_for(self._begun, _IMPORT_SECONDS):
+            raise EvalCrashed(f"importing the eval's file took more than {describe(_IMPORT_SECONDS)}")
         with self._this.clock.running():
             await asyncio.Future()
 

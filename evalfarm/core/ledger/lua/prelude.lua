@@ -18,6 +18,8 @@
 --   run:RUN:journal    set of the journal's keys that are in that list
 --   run:RUN:pins       hash of what must be the same for all attempts, such as an agent's version
 --   run:RUN:cancelled
+--
+--   shot:ID            hash: a shot's ticket, which core/shots/ describes
 
 local prefix = ARGV[1]
 local args = {}
