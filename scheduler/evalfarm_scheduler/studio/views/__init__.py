@@ -1,0 +1,1 @@
+"""What each view shows, worked out from records. No I/O."""

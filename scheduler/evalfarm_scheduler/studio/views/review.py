@@ -1,0 +1,66 @@
+"""The shots that differ from their baselines, or have none."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pydantic import TypeAdapter, ValidationError
+
+from evalfarm.core.records.artifact import Artifact
+from evalfarm.core.records.attempt import AttemptRecord
+from evalfarm.core.records.capture import BaselineRecord, CaptureRecord
+from evalfarm.core.records.run import RunRecord
+from evalfarm.core.values import Value
+
+_MOST_REGIONS = 200
+
+
+class Region(Value):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+_REGIONS = TypeAdapter(list[Region], config={"defer_build": True})
+
+
+@dataclass
+class Candidate:
+    """One picture, with every attempt of its cell that took exactly this one."""
+
+    attempts: list[AttemptRecord]
+    shot: Artifact
+    capture: CaptureRecord
+    baseline: BaselineRecord
+    #: How many different pictures the cell's attempts took under this name.
+    versions: int = 1
+
+    @property
+    def attempt(self) -> AttemptRecord:
+        return self.attempts[0]
+
+    def file(self, path: str | None) -> Artifact | None:
+        return next((file for file in self.attempt.files if file.path == path), None)
+
+    @property
+    def regions(self) -> list[Region]:
+        """They are opaque to the API's contract, so a form that is not known gives none."""
+        try:
+            return _REGIONS.validate_python(self.baseline.regions)[:_MOST_REGIONS]
+        except ValidationError:
+            return []
+
+
+def candidates_of(record: RunRecord) -> list[Candidate]:
+    found: dict[tuple[object, str, str], Candidate] = {}
+    for attempt in record.attempts:
+        for capture in attempt.captures:
+            if not capture.baseline:
+                continue
+            for shot in (shot for shot in attempt.artifacts if shot.name == capture.name):
+                key = attempt.key, shot.name, shot.sha256
+                found.setdefault(key, Candidate([], shot, capture, capture.baseline)).attempts.append(attempt)
+    versions = Counter(key[:2] for key in found)
+    for key, candidate in found.items():
+        candidate.versions = versions[key[:2]]
+    return [candidate for candidate in found.values() if candidate.baseline.status != "passed"]
