@@ -80,11 +80,10 @@ class Tabs:
             await tab.close()
 
     def _created(self, event: Message) -> None:
-        """Closes popups. Nobody would answer their dialogs, which would hold up the page that opened them."""
+        """Closes the popups that get past the blocker, as those that a click opens do in a full Chromium."""
         target = event["targetInfo"]
         tab = self._open.get(target.get("browserContextId", ""))
         if tab and target["type"] == "page" and target["targetId"] != tab.target:
-            tab.journal.console.add("popup: closed a window that the page opened")
             self.browser.pipe.root.post("Target.closeTarget", {"targetId": target["targetId"]})
 
     def _crashed(self, event: Message) -> None:

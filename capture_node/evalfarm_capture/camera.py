@@ -74,7 +74,7 @@ class Camera:
         await self._steadily(self._settle)
 
     async def _steadily(self, action: Callable[[], Awaitable[_T]]) -> _T:
-        """Starts over when the page navigates meanwhile. Right after a load, Chromium may also just refuse."""
+        """Starts over when the page navigates meanwhile, or Chromium refuses, as it may after a load."""
         tab, refusals = self._tab, 0
         while True:
             await waits.loaded(tab)
@@ -126,5 +126,10 @@ class Camera:
         if self._visit.mask and (wrong := await self._tab.evaluate(f"cover({json.dumps(self._visit.mask)})")):
             raise UsageError(f"the mask {wrong!r} is not a CSS selector")
         beyond = {"clip": area, "captureBeyondViewport": True} if area else {}
-        answer = await self._tab.session.send("Page.captureScreenshot", {"optimizeForSpeed": True, **beyond})
+        exposure = self._tab.session.send("Page.captureScreenshot", {"optimizeForSpeed": True, **beyond})
+        if beyond and self._visit.viewport.mobile:
+            # Chromium forgets the touch screen as such a picture begins, and again as it ends.
+            self._tab.emulate_touch()
+            exposure.add_done_callback(lambda _: self._tab.emulate_touch())
+        answer = await exposure
         return base64.b64decode(answer["data"])

@@ -34,6 +34,8 @@ _SWITCHES = (
     "--disable-quic",
     # Chromium shuns the ports of other protocols, but in a sandbox they can only be the app's.
     "--explicitly-allowed-ports=2049,3659,4045,4190,5060,5061,6000,6566,6665,6666,6667,6668,6669,6697,10080",
+    # A popup's dialog would hold up the page that opened it, for good.
+    "--block-new-web-contents",
     # A context holds one sandbox's pages only. With its frames in one process, one session sees them all.
     "--disable-site-isolation-trials",
     # A network or GPU process that died alone would leave a page half loaded, with nothing to show for it.
@@ -86,6 +88,7 @@ async def launch(program: Path, settings: Settings) -> AsyncIterator[Chromium]:
                 browser = await playwright.chromium.launch(
                     executable_path=_LAUNCHER,
                     args=_SWITCHES,
+                    ignore_default_args=["--disable-popup-blocking"],
                     env={**_variables(program, settings), "LAUNCHER_SOCKET": door.getsockname()},
                     chromium_sandbox=sandboxed(settings),
                     handle_sigint=False,

@@ -55,22 +55,24 @@ async def download_browser(say: Callable[[str], object], environ: Mapping[str, s
         start_new_session=True,
     )
     assert installer.stdout
-    complaint = "Playwright gave no reason"
+    complaint = None
     try:
         async for raw in installer.stdout:
             line = _COLORS.sub("", raw.decode(errors="replace")).strip()
             if line.startswith(("Downloading ", "|")) or " downloaded to " in line:
                 if inspect.isawaitable(saying := say(_BAR.sub("downloaded ", line))):
                     await saying
-            elif line.startswith("Error: ") and not line.startswith("Error: Download failure"):
-                complaint = line.removeprefix("Error: ")
+            elif line.startswith("Error: "):
+                complaint = complaint or line.removeprefix("Error: ")[:300]
     finally:
         with suppress(ProcessLookupError):
             os.killpg(installer.pid, signal.SIGKILL)
         await installer.wait()
     if browser := _pinned(environ):
         return browser
-    raise BrowserMissing(f"there is no Chromium, and the download failed ({complaint}); {_REMEDY}")
+    raise BrowserMissing(
+        f"there is no Chromium, and the download failed ({complaint or 'no reason given'}); {_REMEDY}"
+    )
 
 
 def _package() -> Path:

@@ -69,8 +69,9 @@ class Tab:
                 "Page.navigatedWithinDocument": self._moved,
                 "Page.domContentEventFired": self._parsed,
                 "Page.loadEventFired": self._loaded,
-                "Page.frameStoppedLoading": self._loaded,  # there is no load event after a cancelled navigation
+                "Page.frameStoppedLoading": self._loaded,  # a cancelled navigation has no load event
                 "Page.frameDetached": lambda event: self.traffic.forget_frame(event["frameId"]),
+                "Page.windowOpen": lambda event: self.journal.console.add(f"popup: blocked {event['url']}"),
                 "Page.javascriptDialogOpening": self._answer,
             }
         )
@@ -114,7 +115,7 @@ class Tab:
         if visit.viewport.mobile:
             agent = _PHONE.format(re.sub(r"^\D*", "", self.browser.version))
             await self.session.send("Emulation.setUserAgentOverride", {"userAgent": agent})
-            await self.session.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
+            self.emulate_touch()
         for cookie in visit.cookies:
             fields = cookie.model_dump(exclude={"http_only", "same_site"})
             fields |= {"url": visit.origin, "httpOnly": cookie.http_only, "sameSite": cookie.same_site}
@@ -129,6 +130,10 @@ class Tab:
             source = f"{script('seed')}({json.dumps(visit.origin)}, {json.dumps(visit.local_storage)})"
             added = await self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
             self._seed = visit.origin, added["identifier"]
+
+    def emulate_touch(self) -> None:
+        for enabled in (False, True):  # Chromium acts only on a change
+            self.session.post("Emulation.setTouchEmulationEnabled", {"enabled": enabled})
 
     @property
     def navigating(self) -> bool:

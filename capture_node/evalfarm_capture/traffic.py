@@ -114,5 +114,5 @@ class Traffic:
 
 
 def explain(error: str | None) -> str:
-    """Chromium blames its proxy for what the sandbox could not reach, and the proxy is not the page's affair."""
+    """Chromium blames its proxy for an address that the sandbox could not reach."""
     return "could not connect" if error == "net::ERR_SOCKS_CONNECTION_FAILED" else str(error)
