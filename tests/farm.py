@@ -78,13 +78,13 @@ class Daemon:
     """A process that a test starts, signals and starts again. Its output goes to `log`."""
 
     def __init__(self, command, log, env=None, cwd=None):
-        self.command, self.log, self.env, self.cwd = [str(part) for part in command], log, env, cwd
+        self.command, self.log, self._env, self.cwd = [str(part) for part in command], log, env, cwd
         self.process = None
 
     def start(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
-                self.command, env=self.env, cwd=self.cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                self.command, env=self._env, cwd=self.cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         until(self._is_up_or_dead, f"{self.command[0]} to start")
         return self
