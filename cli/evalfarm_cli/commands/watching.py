@@ -25,26 +25,10 @@ def attach(
     from evalfarm_cli.target import consult
 
     async def watch(client: "Client") -> int:
-        from evalfarm.core.tasks import first_of
-        from evalfarm_cli import exits
+        from evalfarm_cli.attachment import attach_to
         from evalfarm_cli.delivery import Delivery
-        from evalfarm_cli.following import follow
-        from evalfarm_cli.hooks import hook_for
-        from evalfarm_cli.interrupts import interrupts
-        from evalfarm_cli.output.screen import warn
-        from evalfarm_cli.project.config import read_project
-        from evalfarm_cli.project.root import find_root
 
-        delivery = Delivery(as_json, out)
-        record = await client.record(run)
-        hook = None if project else hook_for(read_project(find_root()), record)
-        parting = f"run {record.id} goes on; `evalfarm cancel {record.id}` stops it"
-        with interrupts(parting) as interrupted:
-            ended = await first_of(follow(client, record), interrupted.wait())
-        if isinstance(ended, bool):
-            warn(parting)
-            return exits.INTERRUPTED
-        return await delivery.deliver(client, ended, hook)
+        return await attach_to(client, run, Delivery(as_json, out), with_hook=not project)
 
     raise Exit(consult(server, token, project, watch))
 

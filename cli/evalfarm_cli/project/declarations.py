@@ -1,7 +1,7 @@
 """Checks what one `evaluate` or `group` was given."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ def _repeated(names: Sequence[str]) -> str | None:
     return next((name for position, name in enumerate(names) if name in names[:position]), None)
 
 
-_SHAPES = {
+_SHAPES: dict[str, tuple[Callable[[Any], object], str]] = {
     "environment": (
         lambda value: isinstance(value, Environment),
         "an Environment (for several, use compare)",

@@ -30,7 +30,7 @@ def _functions(file: str) -> dict[int, str]:
         return {}
     with tokenize.open(file) as source:
         tree = ast.parse(source.read())
-    hashes = {}
+    hashes: dict[int, str] = {}
     for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda):
             first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))

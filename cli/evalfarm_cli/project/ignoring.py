@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
 
@@ -26,7 +27,7 @@ class Rules:
 def read_rules(file: Path, folder: Path) -> list[Rules]:
     if not file.is_file():
         return []
-    patterns = []
+    patterns: list[Any] = []
     for line in file.read_text("utf-8-sig", "surrogateescape").split("\n"):
         if pattern := line if line.endswith("\\ ") else line.rstrip(" "):
             ending = _FOLDER if pattern.endswith("/") else _EITHER
