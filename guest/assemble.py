@@ -2,7 +2,7 @@
 
 Run it with Debian's Python, with python3-msgpack and busybox-static installed. That very interpreter goes
 into `FOLDER/guest` with its loader, its libraries and only the modules that the guest uses, so it runs in
-any image that has `/bin/sh`. `FOLDER/bin/cp` is for copying it there.
+any image that has `/bin/sh`. `FOLDER/bin/cp` is for copying it there, followed by the file `copied`.
 """
 
 import importlib.util
@@ -66,6 +66,7 @@ def main(root: Path) -> None:
     # The C library loads this one when a thread is ended at exit.
     shutil.copy(next(Path("/usr/lib").glob("*/libgcc_s.so.1")), library)
 
+    (root / "copied").touch()
     (root / "bin").mkdir()
     shutil.copy("/bin/busybox", root / "bin/cp")
 

@@ -1,10 +1,13 @@
 """A real sandbox with its commands and workspace, and no farm around it."""
 
+import asyncio
 import contextlib
 import os
+import socket
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 from evalfarm.core.patience import patiently
 from evalfarm.core.plan import EnvironmentSpec
@@ -91,3 +94,33 @@ def on_kubernetes(namespace, **overrides):
     """Settings for the development cluster, under a farm id of their own."""
     chosen = {"sandbox": "kubernetes", "sandbox_namespace": namespace, "guest_image": GUEST}
     return {**chosen, "sandbox_image": BUSYBOX, "farm_id": f"test-{os.urandom(4).hex()}", **overrides}
+
+
+async def eventually(condition, seconds=60):
+    """Waits until an async `condition()` is true, and gives its value."""
+    async with asyncio.timeout(seconds):
+        while not (value := await condition()):
+            await asyncio.sleep(0.03)
+    return value
+
+
+@contextlib.contextmanager
+def scissors(routes):
+    """Gives a function that cuts the socket under every stream opened since, and says how many there were."""
+    streams = []
+    connect = routes._connect
+
+    async def remember(route):
+        streams.append(stream := await connect(route))
+        return stream
+
+    def cut():
+        ends = [getattr(stream, "_websocket", None) or stream._writer for stream in streams]
+        streams.clear()
+        for connection in filter(None, (end.get_extra_info("socket") for end in ends)):
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+        return len(ends)
+
+    with mock.patch.object(routes, "_connect", remember):
+        yield cut

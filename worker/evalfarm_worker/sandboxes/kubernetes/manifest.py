@@ -14,6 +14,8 @@ SANDBOX = "sandbox"
 COPIER = "guest"
 
 _GUEST = "/.evalfarm"
+_START = f'until [ -e {_GUEST}/copied ]; do sleep 0.01 2>&-; done; exec /bin/sh {_GUEST}/guest/start "$@"'
+_COPIER_LIMITS = {"cpu": "200m", "memory": "64Mi"}
 _NOBODY = 65534
 _CONFINED = {"allowPrivilegeEscalation": False, "privileged": False}
 
@@ -34,22 +36,27 @@ def manifest(
     # A port-forward arrives on the pod's loopback, so then nothing else need be able to knock.
     host = "" if settings.route == "direct" else "127.0.0.1"
     options = [*guest_options, *user_options, f"host={host}", f"scratch={_GUEST}"]
+    size = resources(environment, settings)
     guest_volume = {"name": "guest", "mountPath": _GUEST}
     copier = {
         "name": COPIER,
         "image": settings.guest_image,
-        "command": ["/bin/cp", "-R", "/guest", f"{_GUEST}/"],
+        "command": ["/bin/cp", "-R", "/guest", "/copied", f"{_GUEST}/"],
         "volumeMounts": [guest_volume],
-        "resources": resources(environment, settings),
+        # A quota on a kind of limit makes every container need one.
+        "resources": {
+            "requests": {"cpu": "1m", "memory": "8Mi"},
+            "limits": {key: value for key, value in _COPIER_LIMITS.items() if key in size["limits"]},
+        },
         "securityContext": {**_CONFINED, "runAsUser": _NOBODY, "capabilities": {"drop": ["ALL"]}},
     }
     sandbox = {
         "name": SANDBOX,
         "image": image,
         "imagePullPolicy": settings.sandbox_pull_policy,
-        "command": ["/bin/sh", f"{_GUEST}/guest/start", *options],
+        "command": ["/bin/sh", "-c", _START, "sh", *options],
         "volumeMounts": [guest_volume, {"name": "workspace", "mountPath": wire.WORKSPACE}],
-        "resources": resources(environment, settings),
+        "resources": size,
         # Raw sockets would let one sandbox forge traffic to its neighbours on the node.
         "securityContext": {**_CONFINED, **identity, "capabilities": {"drop": ["NET_RAW"]}},
         "terminationMessagePolicy": "FallbackToLogsOnError",
@@ -67,6 +74,7 @@ def manifest(
                 labels.NETWORK: environment.network,
             },
             "annotations": {
+                "kubectl.kubernetes.io/default-container": SANDBOX,
                 "cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
                 "karpenter.sh/do-not-disrupt": "true",
                 **settings.sandbox_annotations,
@@ -78,8 +86,9 @@ def manifest(
             "automountServiceAccountToken": False,
             "enableServiceLinks": False,
             "securityContext": {"seccompProfile": {"type": "RuntimeDefault"}},
-            "initContainers": [copier],
-            "containers": [sandbox],
+            # As an init container the copier would more than double the time to the first command,
+            # since the kubelet looks only once a second for one that has ended.
+            "containers": [copier, sandbox],
             "volumes": [{"name": "guest", "emptyDir": {}}, {"name": "workspace", "emptyDir": {}}],
             "imagePullSecrets": [{"name": secret} for secret in settings.sandbox_pull_secrets],
             "runtimeClassName": settings.sandbox_runtime_class,

@@ -61,7 +61,7 @@ class Status:
             return SandboxLost(f"the sandbox's pod was deleted{_because(disruption)}")
         if self._status.get("reason") == "Evicted":
             # The kubelet marks a pod as a disruption's target only when the shortage is the node's.
-            if disruption or "ephemeral-storage" not in self._limits:
+            if disruption or not self._has_run or "ephemeral-storage" not in self._limits:
                 return SandboxLost(f"the sandbox's pod was evicted{_because(self._status)}")
             return LimitExceeded(
                 f"the sandbox passed its disk limit of {self._limits['ephemeral-storage']}; "
@@ -90,6 +90,10 @@ class Status:
         end = container["state"].get("terminated")
         if end is None or (container["name"] != SANDBOX and end["exitCode"] == 0):
             return None
+        if container["name"] != SANDBOX:
+            return SandboxLost(
+                f"the guest could not be copied from the image {container['image']}{_because(end)}"
+            )
         if end.get("reason") in _CANNOT_RUN:
             return ImageMissing(
                 f"the image {container['image']} cannot be run; it needs /bin/sh{_because(end)}"
@@ -102,9 +106,7 @@ class Status:
             return out_of_memory(self._limits["memory"])
         # The reason for an eviction can come after the container's end, but not after the pod's.
         if self._status.get("phase") in ("Failed", "Succeeded"):
-            return SandboxLost(
-                f"the sandbox's {container['name']} container exited with {end['exitCode']}{_because(end)}"
-            )
+            return SandboxLost(f"the sandbox's guest exited with {end['exitCode']}{_because(end)}")
         return None
 
     @property
@@ -114,6 +116,10 @@ class Status:
     @property
     def _containers(self) -> list[dict[str, Any]]:
         return [*self._status.get("initContainerStatuses", ()), *self._status.get("containerStatuses", ())]
+
+    @property
+    def _has_run(self) -> bool:
+        return any("waiting" not in each["state"] for each in self._containers)
 
     @property
     def _limits(self) -> dict[str, str]:
