@@ -8,7 +8,8 @@ from evalfarm.core.records.attempt import VerdictRecord
 from evalfarm.core.store import Stored
 from evalfarm.usage import Usage
 from evalfarm_scheduler.retention import apply_policy, strays, sweep
-from tests.history.records import a_file, a_plan, an_eval, attempts_of, fill, keys_under, record_of
+from tests.farm import Farm, until
+from tests.history.records import a_file, a_plan, an_eval, an_order, attempts_of, fill, keys_under, record_of
 
 SHOT = a_file("artifacts/home.png")
 FILES = [a_file(path) for path in ("transcript.json", "changes.diff", "log.txt")]
@@ -85,3 +86,19 @@ async def test_a_sweep_of_over_a_thousand_files_that_crashes_half_way_is_finishe
     assert len(await sweep(store, record)) == 258 * 4 + 1 - 10
     assert await keys_under(store, layout.RUNS) == kept | {neighbour}
     assert await sweep(store, record) == []
+
+
+async def test_a_scheduler_finishes_the_retention_that_the_last_one_died_in(folder, tmp_path):
+    plan = a_plan(keeping("failures", 3))
+    record = apply_policy(record_of(plan, attempts_of(plan, ["fpp"], with_files)), plan)
+    await fill(folder, keys_of(record, record.attempts[:2]))
+    await folder.save(layout.plan(record.id), plan)
+    await folder.save(layout.order(record.id), an_order())
+    await folder.save(layout.record(record.id), record)
+
+    with Farm(tmp_path, ["scheduler"], {"EVALFARM_STORE": folder.root, "EVALFARM_UI": 0}) as farm:
+        until(lambda: not (folder.root / layout.order(record.id)).exists(), "the run to end")
+        assert [(run["id"], run["status"]) for run in farm.get("/api/runs")["runs"]] == [
+            (record.id, "complete")
+        ]
+    assert await keys_under(folder, layout.attempts(record.id)) == keys_of(record, record.attempts[:1])
