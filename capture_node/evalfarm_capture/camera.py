@@ -125,7 +125,14 @@ class Camera:
     async def _expose(self, area: dict[str, float] | None) -> bytes:
         if self._visit.mask and (wrong := await self._tab.evaluate(f"cover({json.dumps(self._visit.mask)})")):
             raise UsageError(f"the mask {wrong!r} is not a CSS selector")
-        beyond = {"clip": area, "captureBeyondViewport": True} if area else {}
+        if not area:
+            return await self._screenshot()
+        # For such a picture Chromium shrinks the window to one pixel and back. A page that saw that would
+        # close its menus, or switch to its layout for phones.
+        async with self._tab.held_still():
+            return await self._screenshot(clip=area, captureBeyondViewport=True)
+
+    async def _screenshot(self, **beyond: object) -> bytes:
         exposure = self._tab.session.send("Page.captureScreenshot", {"optimizeForSpeed": True, **beyond})
         if beyond and self._visit.viewport.mobile:
             # Chromium forgets the touch screen as such a picture begins, and again as it ends.

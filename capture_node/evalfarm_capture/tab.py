@@ -1,10 +1,11 @@
 """One page in a browser context of its own, which serves one shot."""
 
 import asyncio
+import contextlib
 import functools
 import json
 import re
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn, Self
@@ -177,10 +178,32 @@ class Tab:
             raise (RuntimeError if document is self.document else Refused)(f"a page script threw {problem}")
         return answer["result"].get("value")
 
+    @contextlib.asynccontextmanager
+    async def held_still(self) -> AsyncIterator[None]:
+        """Pauses the page in the debugger: its timers and events wait, and it can still be drawn."""
+        paused = asyncio.Event()
+        self.session.on({"Debugger.paused": lambda _: paused.set()})
+        self.session.post("Debugger.enable")
+        # It is answered without a pause if the page navigates meanwhile.
+        stop = self.session.send("Runtime.evaluate", {"expression": "debugger"})
+        stop.add_done_callback(lambda _: paused.set())
+        try:
+            await paused.wait()
+            yield
+        finally:
+            self.session.post("Debugger.disable")
+
     async def breaks(self) -> NoReturn:
         """Waits until the page's process, the browser or the route ends, and raises what that means."""
         await first_of(self._crashed.wait(), self.browser.pipe.closed.wait(), self.tunnel.breaks())
         raise self.crash or CaptureVoid("the browser ended")
+
+    async def verify(self) -> None:
+        """Raises if something outside the page has had a hand in what it shows, or in how it failed."""
+        await self.tunnel.verify()
+        self.traffic.verify()
+        if self.crash:
+            raise self.crash
 
     def crashed(self, status: str) -> None:
         if status in _NOT_THE_PAGES_DOING:

@@ -6,7 +6,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from evalfarm.core.models.providers import PROVIDERS
+from evalfarm_capture.controls import Region
 from evalfarm_capture.journeys.keys import chord
+from evalfarm_capture.journeys.moves import move_within
+from evalfarm_capture.journeys.view import Layout, View
 from tests.farm import Project, needs
 from tests.models.pilot import goal_of, pilot
 from tests.models.pngs import RED, find
@@ -77,6 +81,12 @@ def test_a_very_tall_page_is_seen_a_window_at_a_time(run):
     assert logged(run, "moves", "tall") == ["red mouse"]
     actions = [step["action"] for step in captured(run, "moves", "tall")["steps"]]
     assert actions == ["scroll", "scroll", "click", "done"]
+
+
+def test_a_page_that_is_sized_by_its_window_stays_scrolled_and_notices_no_picture(run):
+    assert logged(run, "moves", "sections") == ["red", "blue"]
+    actions = [step["action"] for step in captured(run, "moves", "sections")["steps"]]
+    assert actions == ["scroll", "scroll", "click", "click", "done"]
 
 
 @pytest.mark.parametrize("capture", ["phone", "shrunk"])
@@ -164,6 +174,38 @@ def test_time_spent_waiting_for_the_model_counts_against_no_timeout(run):
 
     assert record["outcome"] == "pass", record["reason"]
     assert record["phases"]["capture"] > 2 * SLOW_SECONDS
+
+
+@pytest.mark.parametrize(
+    ("page_height", "move", "pixels"),
+    [
+        (2000, {"direction": "down"}, (0, 680)),
+        (9000, {"direction": "up"}, (0, -0.85 * 3136)),
+        (2000, {"direction": "down", "distance": 100}, (0, 200)),
+        (2000, {"direction": "left", "distance": 500}, (-640, 0)),
+    ],
+)
+def test_a_scroll_is_converted_from_the_models_units_to_css_pixels(page_height, move, pixels):
+    view = View.of(Layout(Region(0, 0, 1280, 800), page_height), PROVIDERS["google"])
+
+    assert view.scroll(move_within(1000, 1000)(reasoning="", action="scroll", **move)) == pytest.approx(
+        pixels
+    )
+
+
+@pytest.mark.parametrize(
+    ("move", "says"),
+    [
+        ({"action": "click", "x": 5}, "click needs y"),
+        ({"action": "drag", "x": 5, "y": 5, "end_x": 5, "end_y": -1}, "y from 0 to 50"),
+        ({"action": "type", "text": ""}, "type needs text"),
+        ({"action": "type", "text": "x" * 2001}, "2000 characters"),
+        ({"action": "key", "text": "Hyper"}, "no key 'Hyper'"),
+    ],
+)
+def test_a_move_that_cannot_be_made_is_refused_with_a_reason_for_the_model(move, says):
+    with pytest.raises(ValueError, match=says):
+        move_within(100, 50)(reasoning="", **move)
 
 
 @pytest.mark.parametrize(

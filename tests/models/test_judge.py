@@ -25,7 +25,10 @@ def mind(request):
     if "winner" in request.fields:
         return {"reasoning": "I always say A.", "winner": "A"}
     score = re.search(r"\? ([\d.]+)", f"{request.text} {request.instructions}")[1]
-    return {"reasoning": f"I read {SECRET} there.", "score": float(score)}
+    return {
+        "reasoning": f"I read {SECRET if 'Everything' in request.text else 'it'} there.",
+        "score": float(score),
+    }
 
 
 @pytest.fixture(scope="module")

@@ -60,7 +60,11 @@ async def attempts(store):
             {"kind": "assistant", "text": "Pick me"},
         ]
         return AttemptRecord(
-            eval="page", agent="scribe", environment=arm, case=None, number=1,
+            eval="page",
+            agent="scribe",
+            environment=arm,
+            case=None,
+            number=1,
             id=f"{number}-1",
             outcome="pass",
             dir=f"attempts/{arm}",

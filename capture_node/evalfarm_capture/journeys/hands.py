@@ -1,18 +1,16 @@
 """Real input events, aimed at places on the page. A phone's pointer is a finger."""
 
-import functools
-from importlib.resources import files
+import math
 
-from evalfarm.core.patience import patiently
-from evalfarm_capture.controls import Controls, Region
-from evalfarm_capture.devtools import Refused
+from evalfarm_capture.controls import Controls
+from evalfarm_capture.journeys.eyes import measure
 from evalfarm_capture.journeys.keys import MODIFIERS, Key, key_for
-from evalfarm_capture.journeys.view import Layout, Point
+from evalfarm_capture.journeys.texts import call
+from evalfarm_capture.journeys.view import Point
 
 #: Pages tell a drag from a click by the moves in between.
 _DRAG_STEPS = 10
-#: How long a page that is navigating may refuse to be measured.
-_NAVIGATION_SECONDS = 10
+_DRAG_START_PIXELS = 8
 #: The most UTF-16 that a key event can carry is one unit.
 _LAST_KEY_CHARACTER = "\uffff"
 
@@ -20,13 +18,6 @@ _LAST_KEY_CHARACTER = "\uffff"
 class Hands:
     def __init__(self, controls: Controls) -> None:
         self._controls = controls
-
-    async def layout(self) -> Layout:
-        measure = functools.partial(self._controls.send, "Page.getLayoutMetrics", {})
-        metrics = await patiently(measure, Refused, _NAVIGATION_SECONDS)
-        seen = metrics["cssVisualViewport"]
-        window = Region(*(round(seen[name]) for name in ("pageX", "pageY", "clientWidth", "clientHeight")))
-        return Layout(window, round(metrics["cssContentSize"]["height"]))
 
     async def hover(self, point: Point) -> None:
         await self._mouse("mouseMoved", await self._reveal(point))
@@ -40,7 +31,8 @@ class Hands:
         await self._reveal(start, end)
         await self._press(origin := await self._reveal(start))
         # A drag must have begun before the page scrolls under it.
-        await self._pull((origin[0] + (end[0] > start[0]) * 12 - 6, origin[1] + (end[1] > start[1]) * 12 - 6))
+        share = min(1, _DRAG_START_PIXELS / (math.dist(start, end) or 1))
+        await self._pull((origin[0] + (end[0] - start[0]) * share, origin[1] + (end[1] - start[1]) * share))
         x, y = target = await self._reveal(end)
         for step in range(1, _DRAG_STEPS + 1):
             share = step / _DRAG_STEPS
@@ -51,7 +43,7 @@ class Hands:
 
     async def scroll(self, point: Point | None, across: float, down: float) -> None:
         """Turns the wheel over a point, or over the middle of the window."""
-        window = (await self.layout()).window
+        window = (await measure(self._controls)).window
         place = await self._reveal(point) if point else (window.width / 2, window.height / 2)
         await self._mouse("mouseMoved", place)
         await self._mouse("mouseWheel", place, deltaX=across, deltaY=down)
@@ -62,6 +54,9 @@ class Hands:
                 await self._send("Input.insertText", text=character)
             else:
                 await self.press([key_for(character)])
+        # The open list of a dropdown is in no picture, and the next one may close it and undo the choice.
+        if await self._controls.evaluate("!!document.querySelector(':is(select:open)')"):
+            await self.press([key_for("Enter")])
 
     async def press(self, keys: list[Key]) -> None:
         """Holds the keys down in order, then lets them go."""
@@ -77,8 +72,8 @@ class Hands:
     async def _reveal(self, point: Point, *others: Point) -> Point:
         """Scrolls to the points if they are out of sight, and gives the first one's place in the window."""
         heights = [y for _, y in (point, *others)]
-        await self._controls.evaluate(f"({_reveal_script()})({min(heights)}, {max(heights)})")
-        window = (await self.layout()).window
+        await self._controls.evaluate(call("reveal.js", min(heights), max(heights)))
+        window = (await measure(self._controls)).window
         return point[0] - window.x, point[1] - window.y
 
     async def _press(self, place: Point) -> None:
@@ -115,8 +110,3 @@ class Hands:
     async def _send(self, method: str, **params: object) -> None:
         await self._controls.about_to_send_input()
         await self._controls.send(method, params)
-
-
-@functools.cache
-def _reveal_script() -> str:
-    return files(__package__).joinpath("reveal.js").read_text(encoding="utf-8")

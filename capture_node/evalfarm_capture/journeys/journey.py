@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
-from importlib.resources import files
 
 from evalfarm.core.models import Model, open_model
 from evalfarm.core.models.material import mark
+from evalfarm.core.models.model import Part
 from evalfarm.core.models.pictures import Picture, fit
 from evalfarm.core.models.providers import grid_of
 from evalfarm.core.records.capture import JourneyStep
@@ -14,9 +14,11 @@ from evalfarm.errors import CaptureFailed
 from evalfarm.usage import Usage
 from evalfarm_capture.controls import Controls
 from evalfarm_capture.devtools import Refused
+from evalfarm_capture.journeys.eyes import look
 from evalfarm_capture.journeys.hands import Hands
 from evalfarm_capture.journeys.keys import chord
 from evalfarm_capture.journeys.moves import Move, move_within
+from evalfarm_capture.journeys.texts import read
 from evalfarm_capture.journeys.view import View
 
 MAX_STEPS = 32
@@ -40,7 +42,6 @@ class Journey:
         self._hands = Hands(controls)
         self._model = model
         self._unspent = unspent
-        self._instructions = files(__package__).joinpath("prompt.md").read_text(encoding="utf-8")
 
     async def reach(self, goal: str) -> None:
         """Raises `CaptureFailed` if the journey gets stuck, and `ModelFailed` if the model fails."""
@@ -48,7 +49,7 @@ class Journey:
         before: tuple[float, bytes] | None = None
         without_effect = 0
         for _ in range(MAX_STEPS):
-            view, png = await self._look()
+            view, png = await look(self._controls, self._model.provider)
             now = view.region.y, png
             without_effect = without_effect + 1 if now == before else 0
             before = now
@@ -66,10 +67,6 @@ class Journey:
                 await self._make(move, view)
             await self._controls.settle()
         raise _stuck(goal, f"it was not reached in {MAX_STEPS} steps")
-
-    async def _look(self) -> tuple[View, bytes]:
-        view = View.of(await self._hands.layout(), self._model.provider)
-        return view, await self._controls.picture(None if view.region == view.layout.window else view.region)
 
     async def _decide(self, goal: str, history: list[str], view: View, png: bytes) -> Move:
         with self._controls.paused():
@@ -91,7 +88,7 @@ class Journey:
         grid = grid_of(self._model.name)
         width, height = (grid, grid) if grid else (picture.width, picture.height)
         units = f"on a scale of 0 to {grid} on each axis" if grid else "in the picture's pixels"
-        parts = [
+        parts: list[Part] = [
             f"The goal: {goal}",
             *mark({"Your moves so far": "\n".join(history)}, self._model.provider.max_characters).values(),
             picture,
@@ -99,7 +96,7 @@ class Journey:
             f"at the right, and y from 0 at the top to {height} at the bottom.",
         ]
         try:
-            return await self._model.ask(self._instructions, parts, move_within(width, height))
+            return await self._model.ask(read("prompt.md"), parts, move_within(width, height))
         finally:
             while self._unspent:
                 await self._controls.spend(self._unspent.pop())

@@ -17,8 +17,19 @@ class Key:
 
 
 _NUMBERS = {
-    "Backspace": 8, "Tab": 9, "Escape": 27, "PageUp": 33, "PageDown": 34, "End": 35, "Home": 36,
-    "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39, "ArrowDown": 40, "Insert": 45, "Delete": 46,
+    "Backspace": 8,
+    "Tab": 9,
+    "Escape": 27,
+    "PageUp": 33,
+    "PageDown": 34,
+    "End": 35,
+    "Home": 36,
+    "ArrowLeft": 37,
+    "ArrowUp": 38,
+    "ArrowRight": 39,
+    "ArrowDown": 40,
+    "Insert": 45,
+    "Delete": 46,
     **{f"F{number}": 111 + number for number in range(1, 13)},
 }
 _NAMED = [
@@ -28,8 +39,17 @@ _NAMED = [
 ]
 _BY_NAME = {key.key.lower(): key for key in _NAMED}
 _ALIASES = {
-    "ctrl": "control", "cmd": "meta", "command": "meta", "option": "alt", "return": "enter",
-    "esc": "escape", "del": "delete", "space": " ", "spacebar": " ", "\n": "enter", "\t": "tab",
+    "ctrl": "control",
+    "cmd": "meta",
+    "command": "meta",
+    "option": "alt",
+    "return": "enter",
+    "esc": "escape",
+    "del": "delete",
+    "space": " ",
+    "spacebar": " ",
+    "\n": "enter",
+    "\t": "tab",
     **{side: f"arrow{side}" for side in ("left", "up", "right", "down")},
 }
 

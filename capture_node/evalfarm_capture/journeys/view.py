@@ -9,7 +9,7 @@ from evalfarm_capture.controls import Region
 from evalfarm_capture.journeys.moves import Fraction, Move
 
 #: A page that would have to shrink further than this is shown a window at a time.
-_LEGIBLE_SCALE = 0.6
+_LEGIBLE_SCALE = 0.5
 #: A scroll with no distance keeps the rest of the picture in sight.
 _SCROLL_SHARE = 0.85
 
@@ -53,9 +53,16 @@ class View:
     def scroll(self, move: Move) -> tuple[float, float]:
         """How far a scroll goes across and down, in CSS pixels."""
         sideways = move.direction in ("left", "right")
-        share = abs(move.distance) / move.extent[0 if sideways else 1] if move.distance else _SCROLL_SHARE
-        sign = -1 if move.direction in ("left", "up") else 1
-        return (sign * share * self.region.width, 0) if sideways else (0, sign * share * self.region.height)
+        length = self.region.width if sideways else self.region.height
+        if move.distance:
+            distance = abs(move.distance) / move.extent[0 if sideways else 1] * length
+        else:
+            # On a page that is all in sight, scrolling serves what loads as it enters the window.
+            distance = _SCROLL_SHARE * (
+                self.layout.window.height if self.is_whole and not sideways else length
+            )
+        distance *= -1 if move.direction in ("left", "up") else 1
+        return (distance, 0) if sideways else (0, distance)
 
     def describe(self) -> str:
         if self.is_whole:

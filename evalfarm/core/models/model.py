@@ -1,10 +1,10 @@
 """A model that can be asked for a typed answer."""
 
 import asyncio
-import importlib
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from pydantic import BaseModel
 
@@ -13,6 +13,13 @@ from evalfarm.core.models.pictures import Picture
 from evalfarm.core.models.providers import Provider, missing_key, provider_of
 from evalfarm.core.models.retries import Retries
 from evalfarm.usage import Usage
+
+if TYPE_CHECKING:
+    from evalfarm.core.models.client import Client
+
+#: The SDKs take seconds to load, and leases are renewed on the event loop. With a thread of their own,
+#: attempts that wait for them do not fill the loop's pool, which the store and name lookups need.
+_LOADER = ThreadPoolExecutor(1, "models")
 
 Reply = TypeVar("Reply", bound=BaseModel)
 
@@ -43,11 +50,13 @@ async def open_model(
     provider_of(name)
     if problem := missing_key(name, environ):
         raise SecretMissing(problem)
-    # The SDKs take seconds to load, and leases are renewed on this loop.
-    await asyncio.to_thread(importlib.import_module, "evalfarm.core.models.client")
-    from evalfarm.core.models.client import Client
 
-    client = await asyncio.to_thread(Client, name, environ, spend, retries or Retries())
+    def load() -> "Client":
+        from evalfarm.core.models.client import Client
+
+        return Client(name, environ, spend, retries or Retries())
+
+    client = await asyncio.get_running_loop().run_in_executor(_LOADER, load)
     try:
         yield client
     finally:

@@ -57,7 +57,8 @@ class Requests(WrapperModel):
     async def _in_time(self, request: Awaitable[ModelResponse]) -> ModelResponse:
         seconds = min(self._retries.request_seconds, self._deadline - time.monotonic())
         try:
-            return await asyncio.wait_for(request, seconds)
+            async with asyncio.timeout(seconds):
+                return await request
         except TimeoutError:
             raise exceptions.ModelRequestTimeout(self.model_name, round(seconds, 1)) from None
 

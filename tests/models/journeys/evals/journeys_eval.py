@@ -39,13 +39,16 @@ with group("journeys", environment=site, judge={"model": MODELS["anthropic"]}):
         await visit(
             c,
             tall=journey("/far.html?height=6000", "click red", model=MODELS["google"]),
+            sections=journey(
+                "/sections.html", "click red; click blue", viewport={"width": 700, "height": 800}
+            ),
             phone=journey("/far.html?height=2000&responsive", "click red; click blue", viewport=PHONE),
             shrunk=journey("/far.html?height=2500", "click red; click blue", viewport=PHONE),
             typing=journey(
                 "/form.html",
                 "click red; key ctrl+A; type Zoë 😀 日本!x; key Backspace; key Enter",
                 "type A at blue; key Shift+Tab",
-                "type New Zealand at lime; key Enter",
+                "type New Zealand at lime",
             ),
             gestures=journey(
                 "/gestures.html",

@@ -1,0 +1,12 @@
+// Keeps the page scrolled where it is, or lets it go again.
+//
+// For a picture beyond the window, Chromium lays the page out in a window of one pixel. Scroll anchoring
+// would then follow the reflowed text, and a page that is sized in vh would become too short to stay scrolled.
+(pinned) => {
+  globalThis.pin ??= new CSSStyleSheet();
+  const others = document.adoptedStyleSheets.filter((sheet) => sheet !== pin);
+  pin.replaceSync(`
+    * { overflow-anchor: none }
+    head { display: block; position: absolute; width: 1px; height: 1px; top: ${Math.floor(scrollY) + 1}px }`);
+  document.adoptedStyleSheets = pinned ? [...others, pin] : others;
+}
