@@ -65,7 +65,7 @@ class Controls:
         """Must come before each input. After the first, the shot is never taken again in this sandbox."""
         if not self._cleared:
             with self.paused():
-                await self._tab.tunnel.verify()
+                await self._tab.verify()
                 await self._claim.clear_for_input()
             self._cleared = True
 

@@ -12,7 +12,7 @@ from evalfarm.core.shots.reports import Result, Said
 from evalfarm.core.store import Store
 from evalfarm.core.tasks import first_of
 from evalfarm.durations import describe
-from evalfarm.errors import CaptureFailed, EvalfarmError
+from evalfarm.errors import CaptureFailed, EvalfarmError, UsageError
 from evalfarm_capture import waits
 from evalfarm_capture.baselines import check_baseline
 from evalfarm_capture.browsers import Browsers, check_pulse
@@ -68,15 +68,13 @@ class Shot:
         tab.tunnel.bind(self._streams)
         try:
             photo = await first_of(tab.breaks(), self._browse(tab), self._time_limit(tab))
-        except CaptureFailed:
-            # The app is blamed only once the farm has been seen to work.
+        except (CaptureFailed, UsageError):
+            # The app or the eval is blamed only once the farm has been seen to work.
             await check_pulse(tab.browser)
             await self._streams.probe()
-            await tab.tunnel.verify()
-            tab.traffic.verify()
+            await tab.verify()
             raise
-        await tab.tunnel.verify()
-        tab.traffic.verify()
+        await tab.verify()
         return photo
 
     async def _browse(self, tab: Tab) -> Photo:

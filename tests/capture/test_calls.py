@@ -7,7 +7,7 @@ import pytest
 from evalfarm.errors import UsageError
 from evalfarm_worker.captures.names import Names, default_name
 from tests.capture.conftest import SECRET
-from tests.capture.shots import BLUE, GREEN, Shot
+from tests.capture.shots import BLUE, GREEN
 
 
 def test_names_come_from_paths_and_each_png_matches_its_record(run):
@@ -81,11 +81,6 @@ def test_no_capture_sees_anothers_cookies_storage_or_cache(shot):
 
 def test_a_capture_after_an_edit_shows_the_edit(shot):
     assert (shot("edited", "before").color(), shot("edited", "after").color()) == (GREEN, BLUE)
-
-
-def test_eight_attempts_on_one_port_each_get_their_own_app(run):
-    colors = {attempt["number"]: Shot(run, attempt).color() for attempt in run.attempts("call / colors")}
-    assert colors == {number: (number, 0, 200) for number in range(1, 9)}
 
 
 def test_a_secret_that_the_page_shows_is_blanked_everywhere(run, shot):

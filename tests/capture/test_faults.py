@@ -31,13 +31,15 @@ EVAL = """
     async def gated(c):
         with (GATE / "bodies").open("a") as bodies:
             bodies.write("body\\n")
-        await c.write_file("form.html", '<a href="/gated" style="display: block; height: 99px; background: red"></a>')
+        await c.write_file("form.html", '<a href=/gated><div style="height: 99px; background: red"></div>')
         app = await c.serve("python3 server.py")
         await asyncio.gather(c.capture(app, name="page", **ARGUMENTS), mirror(c))
 """
 
 
 class GatedRun:
+    started = []
+
     def __init__(self, farm, folder, **arguments):
         self.folder, self.farm = folder, farm
         evals = EVAL.replace("FOLDER", repr(str(folder)))
@@ -46,6 +48,7 @@ class GatedRun:
         self.log = folder / "log"
         with self.log.open("w") as log:
             self.process = self.project.start("run", "--json", "--out", folder / "out", stderr=log)
+        self.started.append(self.process)
 
     def count(self, name):
         path = self.folder / name
@@ -75,6 +78,14 @@ def farm(tmp_path_factory):
         env = {"EVALFARM_LEASE": 4, **models.environ}
         with Farm(tmp_path_factory.mktemp("faults"), ("scheduler", "worker"), env) as running:
             yield running
+
+
+@pytest.fixture(autouse=True)
+def end_runs():
+    yield
+    while GatedRun.started:
+        with GatedRun.started.pop() as process:
+            process.terminate()
 
 
 @pytest.fixture

@@ -98,6 +98,15 @@ async def test_a_hint_that_is_sent_twice_gives_one_shot(bench):
     assert saved.get() == before + 2
 
 
+async def test_what_a_page_shows_cannot_be_read_in_redis(bench):
+    result = await bench.shoot(bench.job(bench.rig.sandbox.relay, "/"))
+    redis = bench.link.redis
+    held = [await redis.hgetall(key) for key in await redis.keys("capture-node:shot:*")]
+    assert "Welcome" in result.page.text
+    assert any(b"1" in ticket for ticket in held)
+    assert "Welcome" not in str(held)
+
+
 @pytest.mark.parametrize("cut_at", [b"GET /index.html", b"GET /base.css"])
 async def test_a_route_that_breaks_voids_the_shot(bench, cut_at):
     async with bench.route(cut_at) as relay:

@@ -90,6 +90,7 @@ def test_a_full_page_has_its_lazy_images_and_revealed_sections(page):
 def test_a_full_page_keeps_the_window(page):
     assert (page("lazy").color(y=719), page("lazy").color(y=720)) == (BLUE, WHITE)
     assert page("short").picture.size == (500, 400)
+    assert page("responsive").colors((0, 0, 1280, 1500)) == {GREEN}, "the page saw its window resized"
 
 
 @pytest.mark.parametrize("case", ["shell", "fixed shell"])

@@ -10,6 +10,7 @@ from evalfarm.core.errors import CaptureVoid, LedgerDown
 from evalfarm.core.ledger.link import Link
 from evalfarm.core.shots.job import ShotJob
 from evalfarm.core.shots.reports import Report, Result, WantsInput
+from evalfarm.core.shots.seals import seal
 from evalfarm.core.shots.tickets import LUA
 
 _CLEARANCE_POLL_SECONDS = 0.02
@@ -17,9 +18,10 @@ _WITHDRAWN = "the worker no longer waits for this shot"
 
 
 class Claim:
-    def __init__(self, link: Link, ticket: str, holder: str, job: ShotJob, queued_seconds: float) -> None:
-        self.job = job
-        self.queued_seconds = queued_seconds
+    def __init__(self, link: Link, ticket: str, holder: str, job: bytes, key: bytes, queued_ms: int) -> None:
+        self.job = ShotJob.model_validate_json(job)
+        self.queued_seconds = queued_ms / 1000
+        self._key = key
         self.lost = asyncio.Event()
         self._link = link
         self._identity = ticket, holder
@@ -30,9 +32,7 @@ class Claim:
         """None if the ticket is gone, or another has it."""
         holder = secrets.token_hex(8)
         found = await link.script(LUA / "claim.lua", ticket, holder)
-        if not found:
-            return None
-        return cls(link, ticket, holder, ShotJob.model_validate_json(found[0]), found[1] / 1000)
+        return cls(link, ticket, holder, *found) if found else None
 
     async def keep(self) -> None:
         """Renews the claim until it is lost."""
@@ -64,5 +64,5 @@ class Claim:
                 return "accepted"
         return "unknown"
 
-    def _numbered(self, report: Report) -> tuple[str, str, int, str]:
-        return *self._identity, next(self._numbers), report.model_dump_json()
+    def _numbered(self, report: Report) -> tuple[str, str, int, bytes]:
+        return *self._identity, next(self._numbers), seal(report.model_dump_json().encode(), self._key)

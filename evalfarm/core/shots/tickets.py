@@ -1,7 +1,8 @@
 """The worker's side of a shot's ticket.
 
-A ticket is one hash, `shot:<id>`: `job`, `audience` (the worker's bell), `opened`, `holder` (the claim of a
-node), `beats` (its renewals), `cleared` (the journey may send input), and the reports under 1, 2, and so on.
+A ticket is one hash, `shot:<id>`: `job`, `audience` (the worker's bell), `seal` (its public key), `opened`,
+`holder` (the claim of a node), `beats` (its renewals), `cleared` (the journey may send input), and the sealed
+reports under 1, 2, and so on.
 It lives for as long as the worker looks at it. Once it is gone, nothing that a node does counts.
 """
 
@@ -14,6 +15,7 @@ from evalfarm.core.errors import LedgerDown
 from evalfarm.core.ledger.link import Link
 from evalfarm.core.shots.job import ShotJob
 from evalfarm.core.shots.reports import REPORT, Report
+from evalfarm.core.shots.seals import Opener
 
 LUA = Path(__file__).with_name("lua")
 
@@ -30,11 +32,13 @@ class Ticket:
     def __init__(self, link: Link) -> None:
         self.id = secrets.token_hex(12)
         self._link = link
+        self._opener = Opener()
         self._read = 0
         self._life_ms = link.lease_ms + round(link.settings.patience * 1000)
 
     async def open(self, job: ShotJob, audience: str) -> None:
-        await self._link.script(LUA / "open.lua", self.id, job.model_dump_json(), audience, self._life_ms)
+        fields = job.model_dump_json(), audience, self._opener.public_key
+        await self._link.script(LUA / "open.lua", self.id, *fields, self._life_ms)
 
     async def look(self) -> Sighting | None:
         """None if the ticket is gone. It does not wait out an outage."""
@@ -43,7 +47,8 @@ class Ticket:
             return None
         holder, beats, *reports = found
         self._read += len(reports)
-        return Sighting(holder.decode() or None, int(beats), [REPORT.validate_json(raw) for raw in reports])
+        opened = [REPORT.validate_json(self._opener.open(sealed)) for sealed in reports]
+        return Sighting(holder.decode() or None, int(beats), opened)
 
     async def clear_for_input(self) -> None:
         await self._link.script(LUA / "clear.lua", self.id)

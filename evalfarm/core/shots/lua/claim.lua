@@ -1,7 +1,7 @@
--- Gives a ticket to the first node that asks: its job, and how long it waited.
+-- Gives a ticket to the first node that asks: its job, its seal, and how long it waited.
 local id, claimant = unpack(args)
 local ticket = key("shot", id)
-local job, opened, holder = unpack(redis.call("HMGET", ticket, "job", "opened", "holder"))
+local job, seal, opened, holder = unpack(redis.call("HMGET", ticket, "job", "seal", "opened", "holder"))
 if not job or (holder and holder ~= claimant) then return false end
 redis.call("HSET", ticket, "holder", claimant)
-return { job, math.max(0, now_ms() - opened) }
+return { job, seal, math.max(0, now_ms() - opened) }

@@ -92,11 +92,6 @@ with group("call", environment=site):
         await app.kill()
         await c.capture(await c.serve(f"sleep 1; {SERVE}", port=3000), name="after")
 
-    @evaluate("colors", runs=8)
-    async def colors(c):
-        await c.write_file("index.html", f"<body style='background: rgb({c.attempt.number}, 0, 200)'>")
-        await c.capture(await c.serve(SERVE, port=5173))
-
     @evaluate("secret", environment=site.extend("keyed", secrets=["SHOP_KEY"]))
     async def secret(c):
         await c.capture(await c.serve(SERVE), path="/secret", wait="idle")

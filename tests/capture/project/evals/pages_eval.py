@@ -32,6 +32,7 @@ PAGES = {
     "fallback": {"path": "/fallback.html"},
     "glyphs": {"path": "/glyphs.html"},
     "lazy": {"path": "/lazy.html", **FULL},
+    "responsive": {"path": "/responsive.html", **FULL},
     "shell": {"path": "/shell.html", **FULL},
     "fixed shell": {"path": "/shell.html?fixed", **FULL},
     "short": {"path": "/", "viewport": {"width": 500, "height": 400, "full_page": True}},
