@@ -43,7 +43,7 @@ COPY guest/ /src/
 RUN python3 /src/assemble.py /out && chmod -R a+rX /out
 
 
-# An init container copies the guest, with an interpreter of its own, into each sandbox.
+# The guest with an interpreter of its own, which each sandbox's pod copies in.
 FROM scratch AS guest
 COPY --from=guest-files /out/ /
 
@@ -66,13 +66,13 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/* \
  && fc-cache --system-only --force
 ENV EVALFARM_BROWSER=/usr/bin/chromium-headless-shell
-COPY --from=project /out/ /
 USER 10001:10001
 ENTRYPOINT ["tini", "--", "evalfarm"]
+COPY --from=project /out/ /
 
 
 # The scheduler, the workers and the client commands.
 FROM dependencies AS services
-COPY --from=project /out/ /
 USER 10001:10001
 ENTRYPOINT ["tini", "--", "evalfarm"]
+COPY --from=project /out/ /

@@ -133,7 +133,7 @@ sandboxes:
   startTimeout: 10m
   # For environments that set no cpu or memory.
   resources:
-    requests: { cpu: 100m, memory: 256Mi }
+    requests: { cpu: 100m, memory: 256Mi, ephemeral-storage: 64Mi }
     limits: { memory: 4Gi, ephemeral-storage: 10Gi }
   # A ResourceQuota's limits, such as { pods: 200, requests.cpu: 100 }.
   quota: {}

@@ -16,6 +16,8 @@ AWS_DEFAULT_REGION: {{ quote .region }}
 {{- if .bucket }}
 EVALFARM_STORE: {{ printf "s3://%s/%s" .bucket .prefix | trimSuffix "/" | quote }}
 EVALFARM_S3_ENDPOINT: {{ quote .endpoint }}
+{{- else if or .endpoint .existingSecret .prefix }}
+{{- fail "externalS3 names no bucket, so the bundled store would be used; set externalS3.bucket" }}
 {{- else }}
 EVALFARM_STORE: s3://evalfarm
 EVALFARM_S3_ENDPOINT: http://{{ include "evalfarm.name" $ }}-storage:8333
