@@ -19,16 +19,23 @@ async def first_of(*racers: Coroutine[Any, Any, _T]) -> _T:
 
 
 @contextlib.asynccontextmanager
-async def alongside(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
-    """Runs chores for as long as the block does. A chore that raises ends the block with its error."""
+async def task_group() -> AsyncIterator[asyncio.TaskGroup]:
+    """A task group that raises its first error as it is, so that callers can catch it by type."""
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(chore) for chore in chores]
-            yield
-            for task in tasks:
-                task.cancel()
+            yield group
     except BaseExceptionGroup as errors:
         raise errors.exceptions[0] from errors.exceptions[0].__cause__
+
+
+@contextlib.asynccontextmanager
+async def alongside(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+    """Runs chores for as long as the block does. A chore that raises ends the block with its error."""
+    async with task_group() as group:
+        tasks = [group.create_task(chore) for chore in chores]
+        yield
+        for task in tasks:
+            task.cancel()
 
 
 async def cancel(*tasks: asyncio.Task[Any]) -> None:

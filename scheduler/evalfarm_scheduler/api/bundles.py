@@ -5,25 +5,29 @@ import hashlib
 import tempfile
 from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request
 
 from evalfarm.core import bundle, layout
 from evalfarm.core.errors import StoreDown
 from evalfarm.core.plan import Sha256
 from evalfarm.errors import UsageError
 from evalfarm_scheduler.api.access import TheFarm
+from evalfarm_scheduler.farm import NotFound
 
 router = APIRouter(prefix="/api/bundles")
 
 _ARCHIVE = {
-    "requestBody": {"content": {"application/gzip": {"schema": {"type": "string", "format": "binary"}}}}
+    "requestBody": {
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    }
 }
 
 
 @router.head("/{sha256}", status_code=204)
-async def has_bundle(sha256: Sha256, farm: TheFarm) -> Response:
+async def has_bundle(sha256: Sha256, farm: TheFarm) -> None:
     """204 if the farm has the bundle, else 404."""
-    return Response(status_code=204 if await farm.store.exists(layout.bundle(sha256)) else 404)
+    if not await farm.store.exists(layout.bundle(sha256)):
+        raise NotFound(f"the farm has no bundle {sha256}")
 
 
 @router.put("/{sha256}", status_code=204, openapi_extra=_ARCHIVE)

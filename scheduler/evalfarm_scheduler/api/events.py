@@ -23,18 +23,32 @@ _PING_SECONDS = 5
 _PING = b": ping\n\n"
 
 
-class _EventStream(StreamingResponse):
-    media_type = "text/event-stream"
+_MEDIA_TYPE = "text/event-stream"
+_ONE_EVENT = {
+    "type": "object",
+    "properties": {
+        "id": {"type": "string", "description": "The cursor to send back as Last-Event-ID."},
+        "data": {
+            "type": "string",
+            "description": "JSON whose `type` is started, log, note, retried, finished, snapshot or ended.",
+        },
+    },
+}
 
 
-@router.get("/{run}/events", response_class=_EventStream)
+@router.get(
+    "/{run}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_MEDIA_TYPE: {"schema": _ONE_EVENT}}}},
+)
 async def run_events(
     run_id: TheRun, farm: TheFarm, request: Request, last_event_id: Annotated[str, Header()] = ""
 ) -> StreamingResponse:
     """Follows a run to its `ended` event. A stream that stops before that can be resumed."""
     stop: asyncio.Event = request.app.state.lifecycle.stop
-    return _EventStream(
+    return StreamingResponse(
         _Follower(farm, run_id, Cursor.parse(last_event_id)).follow(stop),
+        media_type=_MEDIA_TYPE,
         headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
     )
 

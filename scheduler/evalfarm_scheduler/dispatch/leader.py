@@ -33,17 +33,19 @@ async def lead_when_possible(farm: Farm) -> None:
         while True:
             bell.clear()
             if await _take(lead):
-                await _serve_term(Term(farm, lead, queue, Reconciler(farm, lead, queue, cluster)))
+                await _serve_term(farm, Term(farm, lead, queue, Reconciler(farm, lead, queue, cluster)))
             await wait_for(bell, _CANVASS_SECONDS)
 
 
-async def _serve_term(term: Term) -> None:
+async def _serve_term(farm: Farm, term: Term) -> None:
     metrics.LEADING.set(1)
     try:
         await term.run()
-    except* (LedgerDown, LeadLost) as errors:
-        _log.warning("dispatch starts afresh: %s", errors.exceptions[0])
-    except* Exception:
+    except (LedgerDown, LeadLost) as error:
+        _log.warning("dispatch starts afresh: %s", error)
+    except Exception:
+        if farm.settings.private:
+            raise
         _log.exception("dispatch met a bug, and starts afresh")
     finally:
         for gauge in (metrics.LEADING, metrics.RUNS, metrics.WAITING):

@@ -14,7 +14,7 @@ from evalfarm.core.ledger.lead import Ending, Lead, LeadLost, Survey
 from evalfarm.core.plan import Plan
 from evalfarm.core.queues import Queue
 from evalfarm.core.records.run import RunRecord, Status
-from evalfarm.core.tasks import wait_for
+from evalfarm.core.tasks import task_group, wait_for
 from evalfarm.usage import Usage
 from evalfarm_scheduler import metrics
 from evalfarm_scheduler.dispatch.agenda import Agenda
@@ -33,6 +33,9 @@ _RETRY_SECONDS = 3.0
 
 
 class Term:
+    _tasks: asyncio.TaskGroup
+    _bell: asyncio.Event
+
     def __init__(self, farm: Farm, lead: Lead, queue: Queue, reconciler: Reconciler) -> None:
         self._farm = farm
         self._lead = lead
@@ -45,13 +48,11 @@ class Term:
         self._waits: dict[str, tuple[str | None, float, bool]] = {}
         self._told: dict[str, str] = {}
         self._steady_since = self._last_round = time.monotonic()
-        self._tasks = asyncio.TaskGroup()
-        self._bell = asyncio.Event()
 
     async def run(self) -> None:
         """Ends only with an error."""
         with self._farm.bells.listening("dispatch") as self._bell:
-            async with self._tasks:
+            async with task_group() as self._tasks:
                 for chore in (self._keep_lead(), self._reconciler.resend(), self._reconciler.patrol()):
                     self._tasks.create_task(chore)
                 while True:
@@ -131,13 +132,20 @@ class Term:
         self._chores[run_id].add_done_callback(lambda _: self._bell.set())
 
     async def _insist(self, run_id: str, action: Callable[[], Awaitable[Agenda | None]]) -> Agenda | None:
-        """Repeats an action until the store takes it, and tells the run's clients what it waits for."""
+        """Repeats an action until the store takes it, and tells the run's clients what it waits for.
+
+        A private farm gives up in the end, so that its command does not hang on a full disk.
+        """
+        settings = self._farm.settings
+        deadline = time.monotonic() + settings.patience
         while True:
             try:
                 return await action()
             except (LedgerDown, LeadLost):
                 raise
             except Exception as error:
+                if settings.private and time.monotonic() > deadline:
+                    raise
                 if self._told.get(run_id) != str(error):
                     self._told[run_id] = str(error)
                     _log.warning(
