@@ -14,7 +14,7 @@ without the empty frame was broken.
 """
 
 import hashlib
-from collections.abc import Sized
+from collections.abc import Iterator, Sized
 from typing import Any, TypeVar
 
 import msgpack
@@ -79,6 +79,12 @@ def unpack(payload: bytes) -> Any:
         )
     except (ValueError, TypeError) as error:
         raise WireError(f"a frame that is not a message ({str(error) or type(error).__name__})") from None
+
+
+def chunks(data: bytes) -> Iterator[memoryview]:
+    """Data in the pieces that it travels in; one, if there is no data."""
+    for start in range(0, len(data) or 1, CHUNK_BYTES):
+        yield memoryview(data)[start : start + CHUNK_BYTES]
 
 
 def digest(token: str) -> str:

@@ -21,10 +21,11 @@ def read(stream, sizes, limit=wire.MAX_FRAME_BYTES):
     frames, payloads = wire.Frames(limit), []
     for size in itertools.cycle(sizes):
         if not stream:
-            return payloads
+            break
         frames.feed(stream[:size])
         stream = stream[size:]
         payloads += iter(frames.take, None)
+    return payloads
 
 
 @given(st.lists(messages, max_size=5), piece_sizes)

@@ -86,8 +86,9 @@ async def test_a_command_that_cannot_be_run_is_a_usage_error(rig, command):
 
 
 async def test_the_workspace_keeps_run_bits_links_and_empty_folders(rig):
-    command = "./run.sh; readlink link; readlink dangling; ls empty; cat na*name.txt deep/er/note.txt /tmp/elsewhere"
-    assert await rig.output(command) == "ran\nindex.html\n/no/where\ninner\nspacesnotethere"
+    assert await rig.output("./run.sh; ls empty") == "ran\ninner\n"
+    assert await rig.output("readlink link; readlink dangling") == "index.html\n/no/where\n"
+    assert await rig.output("cat 'naïve name.txt' deep/er/note.txt /tmp/elsewhere") == "spacesnotethere"
     assert not await rig.run("test -x index.html")
 
 
@@ -306,7 +307,7 @@ async def test_the_relay_carries_the_end_of_input_and_the_answer_after_it(rig, p
     await rig.background(
         "nc -l -p 7002 -e md5sum" if place.get("sandbox_image") == BUSYBOX else f'python3 -c "{python}"'
     )
-    data = random.Random(4).randbytes(5 * MIB)
+    data = random.Random(4).randbytes(MIB + 1) * 24
     reader, writer = await rig.dial(7002)
     with contextlib.closing(writer):
         writer.write(data)
@@ -354,10 +355,11 @@ async def test_a_route_cut_again_and_again_repeats_nothing_and_loses_nothing(sit
 
     async def cut_again_and_again(cut):
         chance = random.Random(5)
-        for _ in range(12):
-            await asyncio.sleep(chance.uniform(0.01, 0.08))
-            while not cut():
-                await asyncio.sleep(0.01)
+        for attached in range(1, 9):
+            while outages.count("ended") < attached:
+                await asyncio.sleep(0.005)
+            await asyncio.sleep(chance.uniform(0, 0.08))
+            assert cut()
 
     long = "echo once >> {0}; i=0; until [ -e done ]; do i=$((i+1)); seq 1000; sleep 0.01; done; echo $i >&2"
     data = random.Random(6).randbytes(3 * MIB)
@@ -379,7 +381,7 @@ async def test_a_route_cut_again_and_again_repeats_nothing_and_loses_nothing(sit
             assert b"".join(pieces).decode() == thousand * rounds
             assert await rig.output("cat waited followed") == "once\nonce\n"
             assert (await rig.output("cat appended")).split() == [str(n + 1) for n in range(appended)]
-            assert outages.count("began") == outages.count("ended") > 2
+            assert outages.count("began") == outages.count("ended") >= 9
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def unusual_image():
     return load_image(
         "localhost/evalfarm-test-unusual:dev",
         {
-            "etc/passwd": "root:x:0:0::/root:/bin/sh\napp:x:1234:1235::/nowhere:/bin/sh\nother:x:2000:2000::/:/bin/sh\n",
+            "etc/passwd": "app:x:1234:1235::/nowhere:/bin/sh\nother:x:2000:2000::/:/bin/sh\n",
             "etc/group": "app:x:1235:\nother:x:2000:\nextra:x:2001:other\n",
         },
         User="app",
@@ -102,7 +102,8 @@ async def test_an_image_with_a_user_an_entry_point_and_a_python_of_its_own_works
     site, unusual_image, user, identity
 ):
     async with site.start(image=unusual_image, user=user, files={"a/b": b"x"}) as rig:
-        command = 'echo y >> a/b && touch new "$HOME/new" && echo $(id -u) $(id -G) $PWD $PYTHONHOME $LD_LIBRARY_PATH'
+        await rig.output('echo y >> a/b && touch new "$HOME/new"')
+        command = "echo $(id -u) $(id -G) $PWD $PYTHONHOME $LD_LIBRARY_PATH"
         assert await rig.output(command) == f"{identity} /workspace /the/images /the/images\n"
         assert "+xy\n" in await rig.workspace.diff()
 

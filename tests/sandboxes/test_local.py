@@ -44,6 +44,10 @@ def descendants(pid):
     return {each for child in children for each in (child, *descendants(child))}
 
 
+def descriptors():
+    return len(list(Path("/proc/self/fd").iterdir()))
+
+
 def is_alive(pid):
     try:
         return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
@@ -63,7 +67,8 @@ async def test_a_sandbox_sees_toolchains_and_authorities_but_no_more_of_the_home
     program(node / "bin/by-nvm", 'exec "$NVM_DIR/versions/node/v22/lib/real"')
     program(node / "lib/real", "echo nvm")
     program(home / ".pyenv/shims/by-pyenv", 'exec "$PYENV_ROOT/libexec/real"')
-    program(home / ".pyenv/libexec/real", "echo pyenv")
+    program(home / ".pyenv/libexec/real", 'echo pyenv; ls "$PYENV_ROOT/pyenv.d/exec"')
+    program(home / ".pyenv/pyenv.d/exec/pip-rehash.bash", "")
     program(home / ".cargo/bin/by-cargo", "echo cargo")
     private = [home / ".ssh/id_ed25519", home / ".cargo/credentials.toml", home / "project/.venv/bin/tool"]
     for path in (*private, home / "project/.venv/pyvenv.cfg"):
@@ -96,7 +101,7 @@ def test_a_project_that_lies_among_the_machines_programs_is_covered():
     mounts = survey(
         {"HOME": "/home/me", "PATH": "/usr/bin"}, [Path("/usr/src"), Path("/usr"), Path("/")]
     ).mounts
-    covered = [mounts[at + 1] for at, word in enumerate(mounts) if word == "--tmpfs"]
+    covered = [mount[1] for mount in mounts if mount[0] == "--tmpfs"]
     assert [each for each in covered if not each.startswith("/etc/")] == ["/usr/src"]
 
 
@@ -126,14 +131,14 @@ async def test_the_relay_finds_a_server_that_listens_only_on_the_other_loopback(
 
 async def test_a_sandbox_leaves_no_process_folder_or_descriptor(temporary):
     async with open_site() as site:
-        before = descendants(os.getpid()), len(os.listdir("/proc/self/fd"))
+        before = descendants(os.getpid()), descriptors()
         async with site.start(setup=["setsid sleep 600 &", "mkdir -p a/b; chmod 0 a"]):
             started = descendants(os.getpid()) - before[0]
         assert len(started) >= 4 and not any(map(is_alive, started))
         assert not list(temporary.iterdir())
 
         async def closed():
-            return len(os.listdir("/proc/self/fd")) <= before[1]
+            return descriptors() <= before[1]
 
         await eventually(closed)
 

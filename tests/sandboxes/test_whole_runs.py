@@ -58,7 +58,9 @@ EVALS = """
 ON_KUBERNETES = """
     from evalfarm import Environment, evaluate
 
-    @evaluate("no image", environment=Environment("absent", image="localhost/no-such-image:dev"), tags=["others"])
+    absent = Environment("absent", image="localhost/no-such-image:dev")
+
+    @evaluate("no image", environment=absent, tags=["others"])
     async def no_image(c):
         pass
 

@@ -19,9 +19,10 @@ from evalfarm.errors import UsageError
 from evalfarm.results import ExecResult
 from evalfarm_guest.output import Kept
 from evalfarm_guest.process import Mode
+from evalfarm_guest.wire import chunks
 from evalfarm_worker.current_try import Handler, Try, eval_call
 from evalfarm_worker.output import Wording, last_lines
-from evalfarm_worker.sandboxes.guest import OperationFailed, chunks
+from evalfarm_worker.sandboxes.guest import OperationFailed
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 #: The exit code, whether time ran out, standard output and standard error.
@@ -99,8 +100,7 @@ class Commands:
 
     async def exited(self, process: str) -> str | None:
         """How a background process ended, or None while it or anything that it started runs."""
-        shape: Any = tuple[int, Kept] | None
-        ending = await self._guest.ask(shape, "exited", process=self._known(process))
+        ending = await self._guest.ask(tuple[int, Kept] | None, "exited", process=self._known(process))
         if ending is None:
             return None
         code, output = ending[0], last_lines(self._wording(ending[1]))
@@ -144,8 +144,8 @@ class Commands:
     async def _serve(
         self, command: str, port: Port | None, env: dict[str, str], cwd: str | None
     ) -> tuple[str, int]:
-        port = port or await self._guest.ask(int, "free_port")
-        return await self._start(command, {**env, "PORT": str(port)}, cwd, None, None), port
+        chosen: int = port or await self._guest.ask(Port, "free_port")
+        return await self._start(command, {**env, "PORT": str(chosen)}, cwd, None, None), chosen
 
     @eval_call
     async def _kill(self, process: str) -> None:

@@ -68,7 +68,8 @@ class _Transport(asyncio.Transport):
 
     def write(self, data: "bytes | bytearray | memoryview[Any]") -> None:
         if data and not self._ended and not self.is_closing():
-            self._unsent += wire.frame(bytes(data))
+            for piece in wire.chunks(bytes(data)):
+                self._unsent += wire.frame(bytes(piece))
             self._written.set()
             if len(self._unsent) > _HIGH_WATER_BYTES and not self._writing_paused:
                 self._writing_paused = True

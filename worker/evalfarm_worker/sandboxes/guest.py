@@ -5,8 +5,8 @@ import contextlib
 import functools
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import Any, NoReturn
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,8 +16,6 @@ from evalfarm.core.routes import Stream
 from evalfarm.core.tasks import first_of
 from evalfarm.errors import EvalfarmError, UsageError
 from evalfarm_guest import wire
-
-_T = TypeVar("_T")
 
 Outage = Callable[[], contextlib.AbstractContextManager[object]]
 
@@ -50,16 +48,14 @@ class Guest:
         self._ending: EvalfarmError | None = None
         self._ended = asyncio.Event()
 
-    async def ask(self, shape: type[_T], operation: str, /, **arguments: object) -> _T:
+    async def ask(self, shape: Any, operation: str, /, **arguments: object) -> Any:
         """Has the guest carry out an operation, exactly once. Its result must be of type `shape`."""
         return (await self.ask_each(shape, operation, [arguments]))[0]
 
-    async def ask_each(
-        self, shape: type[_T], operation: str, pieces: Iterable[Mapping[str, object]]
-    ) -> list[_T]:
+    async def ask_each(self, shape: Any, operation: str, pieces: Iterable[Mapping[str, object]]) -> list[Any]:
         """The same for many requests, which are carried out in order, without waiting for each in turn."""
         numbers: deque[int] = deque()
-        results: list[_T] = []
+        results: list[Any] = []
         try:
             for arguments in pieces:
                 numbers.append(self._request(operation, arguments))
@@ -124,7 +120,7 @@ class Guest:
         self._has_unsent.set()
         return self._last_number
 
-    async def _result(self, number: int, operation: str, shape: type[_T]) -> _T:
+    async def _result(self, number: int, operation: str, shape: Any) -> Any:
         try:
             answer = await self._waiting[number][1]
         finally:
@@ -136,10 +132,9 @@ class Guest:
             if problem is not None:
                 errno, cause = _checker(tuple[int, str]).validate_python(problem, strict=True)
                 raise OperationFailed(operation, errno, cause[:1000])
-            checked: _T = _checker(shape).validate_python(result, strict=True)  # type: ignore[arg-type]
+            return _checker(shape).validate_python(result, strict=True)
         except ValidationError:
             raise self.misbehaved(f'a malformed answer to "{operation}"') from None
-        return checked
 
     async def _attach_again_and_again(self) -> NoReturn:
         while True:
@@ -200,12 +195,6 @@ class Guest:
             await asyncio.sleep(_BEAT_SECONDS)
             silent = 0 if stream.heard_at >= began else silent + 1
         raise stream.broken(f"the guest said nothing for {_SILENT_BEATS * _BEAT_SECONDS} s")
-
-
-def chunks(data: bytes) -> Iterator[memoryview]:
-    """Data in the pieces that it travels in; one, if there is no data."""
-    for start in range(0, len(data) or 1, wire.CHUNK_BYTES):
-        yield memoryview(data)[start : start + wire.CHUNK_BYTES]
 
 
 @functools.cache

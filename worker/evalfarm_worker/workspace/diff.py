@@ -51,7 +51,8 @@ def _text(
         return None
     if side is None:
         return ""
-    data = {"text": lambda: side[2], "pristine": lambda: original(path)}.get(side[1], lambda: None)()
+    _, content, sent = side
+    data = sent if content == "text" else original(path) if content == "pristine" else None
     return None if data is None else redact(data.decode(errors="replace"))
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from evalfarm_guest import wire
 from evalfarm_guest.files import Kind
-from evalfarm_worker.sandboxes.guest import chunks
 
 Entry = tuple[Kind, str, int, bytes | memoryview]
 
@@ -16,7 +15,7 @@ _BATCH_ENTRIES = 250
 
 
 def of_data(kind: Kind, path: str, data: bytes) -> Iterator[Entry]:
-    for piece in chunks(data):
+    for piece in wire.chunks(data):
         yield kind, path, 0o644, piece
         kind = "more"
 

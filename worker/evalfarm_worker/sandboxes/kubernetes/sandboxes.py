@@ -128,7 +128,8 @@ class Pods(Sandboxes):
             finally:
                 # The kubelet would give the guest, which heeds no signal, two more seconds of the node.
                 with contextlib.suppress(EvalfarmError, TimeoutError):
-                    await asyncio.wait_for(sandbox.guest.ask(NoneType, "exit"), 0.5)
+                    async with asyncio.timeout(0.5):
+                        await sandbox.guest.ask(NoneType, "exit")
 
     async def _delete(self, name: str) -> None:
         try:

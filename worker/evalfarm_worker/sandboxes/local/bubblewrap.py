@@ -94,7 +94,7 @@ def _arguments(view: View, folder: Path) -> list[str]:
     for name, target in _WRITABLE.items():
         (folder / name).mkdir()
         arguments += ["--bind", str(folder / name), target]
-    arguments += view.mounts
+    arguments += view.arguments
     for target, text in _FILES.items():
         (source := folder / Path(target).name).write_text(text)
         if Path(target).exists():

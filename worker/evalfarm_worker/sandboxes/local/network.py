@@ -29,7 +29,7 @@ async def way_out(program: str, pid: int) -> AsyncIterator[None]:
                 *("--netns-type=path", f"/proc/self/fd/{network}", "tap0"),
                 env={},
                 pass_fds=[ready, network, owner],
-                stdin=theirs,
+                stdin=ready,
                 stdout=asyncio.subprocess.DEVNULL,
                 stderr=log,
                 start_new_session=True,

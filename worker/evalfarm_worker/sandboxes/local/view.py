@@ -24,12 +24,19 @@ _AUTHORITIES = (
     "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO", "NPM_CONFIG_CAFILE",
 )  # fmt: skip
 
+#: An option of bubblewrap's with its values, of which the last is the path that it is about.
+Mount = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class View:
-    #: Arguments for bubblewrap.
-    mounts: list[str]
+    mounts: list[Mount]
     variables: dict[str, str]
+
+    @property
+    def arguments(self) -> list[str]:
+        """For the paths that exist now: a worker can outlive a toolchain."""
+        return [word for mount in self.mounts if os.access(mount[-1], os.F_OK) for word in mount]
 
 
 def survey(environ: Mapping[str, str], private: Iterable[Path]) -> View:
@@ -51,22 +58,16 @@ def survey(environ: Mapping[str, str], private: Iterable[Path]) -> View:
         variables |= settings
     shown += _interpreter(home)
 
-    covered = [each for each in sorted({home, *hidden}) if each.is_dir() and _within(each, _SYSTEM)]
-    mounts = [argument for folder in _SYSTEM for argument in _mirror(folder)]
-    for each in [*_closed_to_others(Path("/etc")), *covered]:
-        mounts += ["--tmpfs", str(each)] if each.is_dir() else ["--ro-bind", os.devnull, str(each)]
+    covered = [each for each in sorted({home, *hidden}) if _within(each, _SYSTEM)]
+    mounts = [*map(_mirror, _SYSTEM), *map(_cover, [*_closed_to_others(Path("/etc")), *covered])]
     bound: list[Path] = []
     for each in sorted({*shown, *(each.resolve() for each in shown)}):
-        if (
-            each.exists()
-            and not _within(each, bound)
-            and (_within(each, covered) or not _within(each, _SYSTEM))
-        ):
+        if not _within(each, bound) and (_within(each, covered) or not _within(each, _SYSTEM)):
             bound.append(each)
-            mounts += ["--ro-bind", str(each), str(each)]
-    for each in sorted(hidden):
-        if each.is_dir() and _within(each, bound):
-            mounts += ["--tmpfs", str(each)]
+            mounts.append(("--ro-bind", str(each), str(each)))
+    mounts += [_cover(each) for each in sorted(hidden) if _within(each, bound)]
+    # pyenv's hook fails every `pip install` when it cannot rewrite its shims afterwards.
+    mounts += [("--tmpfs", str(folder.parent / "pyenv.d/exec")) for folder in path if folder.name == "shims"]
     return View(mounts, {**variables, "PATH": os.pathsep.join(map(str, path))})
 
 
@@ -108,10 +109,14 @@ def _within(path: Path, folders: Iterable[Path]) -> bool:
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def _mirror(folder: Path) -> list[str]:
+def _mirror(folder: Path) -> Mount:
     if folder.is_symlink():
-        return ["--symlink", str(folder.readlink()), str(folder)]
-    return ["--ro-bind-try", str(folder), str(folder)]
+        return "--symlink", str(folder.readlink()), str(folder)
+    return "--ro-bind", str(folder), str(folder)
+
+
+def _cover(path: Path) -> Mount:
+    return ("--tmpfs", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
 
 
 def _closed_to_others(folder: Path) -> Iterator[Path]:
@@ -121,5 +126,5 @@ def _closed_to_others(folder: Path) -> Iterator[Path]:
             continue
         if not entry.stat().st_mode & stat.S_IROTH:
             yield Path(entry)
-        elif entry.is_dir():
+        elif entry.is_dir() and os.access(entry, os.X_OK):
             yield from _closed_to_others(Path(entry))
