@@ -5,7 +5,7 @@ import contextlib
 import ipaddress
 import logging
 import socket
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 import uvicorn
 
@@ -28,19 +28,22 @@ _PROJECT_GAUGE_SECONDS = 60
 
 
 class _Server(uvicorn.Server):
-    """uvicorn, started and stopped by the lifecycle."""
+    """uvicorn, with the scheduler's own work as its main loop."""
 
-    def __init__(self, config: uvicorn.Config, lifecycle: Lifecycle) -> None:
+    def __init__(self, config: uvicorn.Config, work: Callable[[], Awaitable[None]]) -> None:
         super().__init__(config)
-        self._lifecycle = lifecycle
+        self._work = work
 
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # the host handles them
 
     async def main_loop(self) -> None:
-        self._lifecycle.ready.set()
-        await self._lifecycle.stop.wait()
+        try:
+            await self._work()
+        except Exception:
+            await self.shutdown()
+            raise
 
 
 async def serve(settings: Settings, lifecycle: Lifecycle) -> None:
@@ -49,9 +52,6 @@ async def serve(settings: Settings, lifecycle: Lifecycle) -> None:
         await store.prepare()
         async with open_link(settings) as link:
             farm = Farm(settings, store, link)
-            chores = [farm.bells.run(), lead_when_possible(farm)]
-            if settings.metrics_port:
-                chores.append(_update_gauges(farm))
             config = uvicorn.Config(
                 create_app(farm, lifecycle),
                 lifespan="off",
@@ -63,8 +63,17 @@ async def serve(settings: Settings, lifecycle: Lifecycle) -> None:
                 timeout_graceful_shutdown=3,
             )
             with contextlib.closing(farm.locks):
-                async with alongside(*chores):
-                    await _Server(config, lifecycle).serve([listener])
+                await _Server(config, lambda: _work(farm, lifecycle)).serve([listener])
+
+
+async def _work(farm: Farm, lifecycle: Lifecycle) -> None:
+    gauges = [_update_gauges(farm)] if farm.settings.metrics_port else []
+    try:
+        async with alongside(farm.bells.run(), lead_when_possible(farm), *gauges):
+            lifecycle.ready.set()
+            await lifecycle.stop.wait()
+    finally:
+        lifecycle.stop.set()  # ends the event streams
 
 
 def _listen(settings: Settings) -> socket.socket:

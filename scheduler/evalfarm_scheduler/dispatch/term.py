@@ -148,8 +148,12 @@ class Term:
                     raise
                 if self._told.get(run_id) != str(error):
                     self._told[run_id] = str(error)
-                    _log.warning(
-                        "run %s is held up: %s", run_id, error, exc_info=not isinstance(error, StoreDown)
+                    _log.log(
+                        logging.INFO if isinstance(error, StoreDown) else logging.ERROR,
+                        "run %s is held up: %s",
+                        run_id,
+                        error,
+                        exc_info=not isinstance(error, StoreDown),
                     )
                     await self._lead.open_run(run_id, restored=True, pins={})
                     await self._lead.announce(run_id, Line(type="note", text=f"waiting, because {error}"))

@@ -1,0 +1,249 @@
+"""Farms that can be broken: the chart on the development cluster, and plain processes on this machine.
+
+Components have the chart's names: scheduler, worker, capture-node, valkey and storage.
+"""
+
+import base64
+import contextlib
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+import boto3
+import redis
+
+from tests.farm import free_port, until
+
+
+def _proc(pid, name):
+    try:
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    except OSError:
+        return b""
+
+
+def descendants(pid):
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in map(int, children.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+class Rig:
+    def send(self, component, number, which=slice(None)):
+        for pid in self.pids(component)[which]:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    @contextlib.contextmanager
+    def paused(self, component, which=slice(None)):
+        pids = self.pids(component)[which]
+        for pid in pids:
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGCONT)
+
+    def kill_browsers(self):
+        for node in self.pids("capture-node"):
+            for pid in list(descendants(node)):
+                command = _proc(pid, "cmdline")
+                if b"-debugging-pipe" in command and b"--type=" not in command:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGKILL)
+
+
+class ProcessRig(Rig):
+    host = "127.0.0.1"
+
+    def __init__(self, farm, s3, lease):
+        self.farm, self.s3, self.lease = farm, s3, lease
+        self.client_env = farm.client_env
+        self.bucket = farm.env["EVALFARM_STORE"].removeprefix("s3://")
+        self._bucket_client = s3.client()
+
+    def _daemons(self, component):
+        return {"valkey": [self.farm.redis], "storage": [self.s3]}.get(component) or self.farm.services[
+            component
+        ]
+
+    def pids(self, component):
+        return [daemon.process.pid for daemon in self._daemons(component)]
+
+    def crash(self, component, which=slice(None)):
+        """`kill -9`, and a new process in its place."""
+        for daemon in self._daemons(component)[which]:
+            daemon.stop(signal.SIGKILL)
+        for daemon in self._daemons(component)[which]:
+            daemon.start()
+
+    def stop_workers(self):
+        for worker in self.farm.services["worker"]:
+            worker.stop()
+            worker.start()
+
+    def replace_scheduler(self):
+        """As an upgrade does. Both cannot have the client's port, so the second only takes the lead."""
+        (first,) = self.farm.services["scheduler"]
+        second = self.farm.add("scheduler", EVALFARM_PORT=free_port())
+        first.stop()
+        first.start()
+        self.farm.services["scheduler"].remove(second)
+        second.stop()
+
+    @contextlib.contextmanager
+    def storage_away(self):
+        self.s3.stop(signal.SIGKILL)
+        try:
+            yield
+        finally:
+            self.s3.start()
+
+    def redis(self):
+        return self.farm.redis.client()
+
+    def keys(self, prefix):
+        return self.s3.keys(self.bucket, prefix)
+
+    def read(self, key):
+        return self._bucket_client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
+
+    def sandboxes(self):
+        pids = (pid for worker in self.pids("worker") for pid in descendants(worker))
+        return [pid for pid in pids if _proc(pid, "comm") == b"bwrap\n"]
+
+    def await_health(self):
+        pass
+
+
+def kubectl(*arguments, namespace="evalfarm", stdin=None):
+    command = ["kubectl", "--namespace", namespace, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, input=stdin).stdout
+
+
+class ChartRig(Rig):
+    """The farm that `scripts/dev-farm up` installs."""
+
+    host = "10.213.0.1"
+    bucket = "evalfarm"
+
+    def __init__(self, lease):
+        self.lease = lease
+        secret = json.loads(kubectl("get", "secret", "evalfarm", "-o", "json"))["data"]
+        self._secret = {name: base64.b64decode(value).decode() for name, value in secret.items()}
+        self._addresses = {
+            name: kubectl("get", "service", f"evalfarm-{name}", "-o", "jsonpath={.spec.clusterIP}")
+            for name in ("scheduler", "valkey", "storage")
+        }
+        server = f"http://{self._addresses['scheduler']}:8750"
+        self.client_env = {"EVALFARM_SERVER": server, "EVALFARM_TOKEN": self._secret["token"]}
+        self._bucket_client = boto3.client(
+            "s3",
+            endpoint_url=f"http://{self._addresses['storage']}:8333",
+            aws_access_key_id=self._secret["storage-access-key"],
+            aws_secret_access_key=self._secret["storage-secret-key"],
+            region_name="us-east-1",
+        )
+
+    def pods(self, component, namespace="evalfarm"):
+        selector = f"app.kubernetes.io/component={component}"
+        return json.loads(kubectl("get", "pods", "-l", selector, "-o", "json", namespace=namespace))["items"]
+
+    def pids(self, component, namespace="evalfarm"):
+        """The first process of each pod's running container, as this machine numbers it."""
+        statuses = (
+            s for pod in self.pods(component, namespace) for s in pod["status"].get("containerStatuses", [])
+        )
+        containers = [
+            s["containerID"].rpartition("/")[2].encode() for s in statuses if "running" in s["state"]
+        ]
+        firsts = [
+            int(p.name) for p in Path("/proc").glob("[0-9]*") if b"\t1\nNSpgid" in _proc(p.name, "status")
+        ]
+        return [pid for container in containers for pid in firsts if container in _proc(pid, "cgroup")]
+
+    def crash(self, component, which=slice(None)):
+        """`kill -9`. The pod is then replaced, which spares the kubelet's growing pause before a restart."""
+        pods = [pod["metadata"]["name"] for pod in self.pods(component)][which]
+        self.send(component, signal.SIGKILL, which)
+        kubectl("delete", "pod", *pods, "--grace-period=1", "--wait=false")
+
+    def stop_workers(self):
+        kubectl("delete", "pods", "-l", "app.kubernetes.io/component=worker", "--wait=false")
+
+    def replace_scheduler(self):
+        kubectl("rollout", "restart", "deployment/evalfarm-scheduler")
+        kubectl("rollout", "status", "deployment/evalfarm-scheduler", "--timeout=3m")
+
+    @contextlib.contextmanager
+    def storage_away(self):
+        kubectl("scale", "statefulset/evalfarm-storage", "--replicas=0")
+        self.send("storage", signal.SIGKILL)
+        try:
+            yield
+        finally:
+            kubectl("scale", "statefulset/evalfarm-storage", "--replicas=1")
+
+    @contextlib.contextmanager
+    def routes_cut(self):
+        """Resets every connection to a guest's port, and refuses new ones, inside each sandbox's network."""
+        reject = "reject with tcp reset"
+        rules = f"table inet cut {{ chain cut {{ type filter hook input priority 0; tcp dport 47750 {reject}; }}; }}"
+        pids = self.pids("sandbox", "evalfarm-sandboxes")
+
+        def nft(script):
+            return [
+                pid
+                for pid in pids
+                if subprocess.run(
+                    ["nsenter", "-t", str(pid), "-n", "nft", script], capture_output=True
+                ).returncode
+                == 0
+            ]
+
+        try:
+            yield len(nft(rules))
+        finally:
+            nft("delete table inet cut")
+
+    def remove_sandbox(self, pod, how="delete"):
+        if how == "delete":
+            kubectl(
+                "delete", "pod", pod, "--wait=false", "--ignore-not-found", namespace="evalfarm-sandboxes"
+            )
+        else:
+            eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod}}
+            path = f"/api/v1/namespaces/evalfarm-sandboxes/pods/{pod}/eviction"
+            with contextlib.suppress(subprocess.CalledProcessError):  # its attempt may have just ended
+                kubectl("create", "--raw", path, "-f", "-", stdin=json.dumps(eviction))
+
+    def redis(self):
+        return redis.Redis(self._addresses["valkey"], password=self._secret["valkey-password"])
+
+    def keys(self, prefix):
+        pages = self._bucket_client.get_paginator("list_objects_v2").paginate(
+            Bucket=self.bucket, Prefix=prefix
+        )
+        return [entry["Key"] for page in pages for entry in page.get("Contents", [])]
+
+    def read(self, key):
+        return self._bucket_client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
+
+    def sandboxes(self):
+        return [pod["metadata"]["name"] for pod in self.pods("sandbox", "evalfarm-sandboxes")]
+
+    def await_health(self):
+        def is_healthy():
+            workloads = json.loads(kubectl("get", "deployments,statefulsets", "-o", "json"))["items"]
+            return all(
+                each["status"].get("readyReplicas") == each["status"]["replicas"] == each["spec"]["replicas"]
+                for each in workloads
+            )
+
+        until(is_healthy, "every pod of the farm to be ready", 240)
