@@ -18,4 +18,15 @@ def serve_all(flags: Mapping[str, object]) -> None:
         require_local_sandboxes()
     store = given.store if "store" in given.model_fields_set else str(find_root() / HISTORY_FOLDER)
     with quarters(given.redis_url if "redis_url" in given.model_fields_set else None) as place:
-        host(Settings.read(os.environ, **flags, store=store, redis_url=place.redis_url), services)
+        settings = Settings.read(os.environ, **flags, store=store, redis_url=place.redis_url)
+        host(settings, services, lambda: print(_welcome(settings)))
+
+
+def _welcome(settings: Settings) -> str:
+    name = f"[{settings.host}]" if ":" in settings.host else settings.host
+    url = f"http://{name}:{settings.port}"
+    token = ", with its token in EVALFARM_TOKEN" if settings.token else ""
+    return (
+        f"The farm is ready at {url}, and keeps its history in {settings.store}\n"
+        f"To use it: evalfarm run --server {url}{token}. Press Ctrl-C to stop."
+    )

@@ -1,8 +1,10 @@
+import os
 import shutil
 
 import pytest
 
-from tests.farm import REPOSITORY, Project, needs
+from tests.farm import REPOSITORY, Farm, Project, needs
+from tests.sandboxes.rig import DEBIAN, GUEST
 
 
 def check_examples(folder, env):
@@ -19,3 +21,16 @@ def check_examples(folder, env):
 def test_the_examples_pass_with_no_api_key(tmp_path, farm):
     needs("npm")
     check_examples(tmp_path / "examples", farm.client_env)
+
+
+@pytest.mark.cluster
+def test_the_examples_pass_in_pods_with_no_network(tmp_path):
+    settings = {
+        "EVALFARM_SANDBOX": "kubernetes",
+        "EVALFARM_SANDBOX_NAMESPACE": "default",
+        "EVALFARM_SANDBOX_IMAGE": DEBIAN,
+        "EVALFARM_GUEST_IMAGE": GUEST,
+        "EVALFARM_FARM_ID": f"examples-{os.urandom(4).hex()}",
+    }
+    with Farm(tmp_path, env=settings) as farm:
+        check_examples(tmp_path / "examples", farm.client_env)

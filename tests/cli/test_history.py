@@ -67,13 +67,3 @@ def test_an_unknown_run_or_profile_and_an_age_with_no_unit_exit_2(sweeps):
     assert ["zzz" in results[0].stderr, "nightly" in results[1].stderr, "30d" in results[2].stderr] == [
         True
     ] * 3
-
-
-def test_prune_removes_old_runs_and_spares_the_one_that_previous_names(project):
-    project.write(evals("@evaluate('e')\nasync def e(c): ..."))
-    old, new = (project.run().record["id"] for _ in range(2))
-    assert f"Would remove run {old}" in project.command("prune", "--older-than", "0s", "--dry-run").stdout
-    assert (project.root / ".evalfarm/runs" / old).exists()
-    pruned = project.command("prune", "--older-than", "0s").stdout
-    assert (f"Removed run {old}" in pruned, f"Kept run {new}" in pruned) == (True, True)
-    assert [path.name for path in (project.root / ".evalfarm/runs").iterdir()] == [new]

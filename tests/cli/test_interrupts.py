@@ -51,12 +51,16 @@ def test_a_detached_run_can_be_attached_cancelled_and_resumed_with_its_own_bundl
     assert resumed.stderr.count("pass  slow") == 1
 
 
-def test_the_client_rides_out_a_restart_and_a_second_signal_leaves_at_once(project, gate, tmp_path):
-    with Farm(tmp_path, ["scheduler", "worker"]) as farm:
+def test_the_client_waits_for_a_worker_rides_out_a_restart_and_a_second_signal_leaves_at_once(
+    project, gate, tmp_path
+):
+    with Farm(tmp_path, ["scheduler"]) as farm:
         project.write(gated(gate)).env.update(farm.client_env)
         with project.start("run") as patient, project.start("run") as impatient:
-            before = read_until(patient.stdout, "waiting", "pass  quick")
-            read_until(impatient.stdout, "waiting")
+            read_until(patient.stdout, "farm │ waiting for a worker")
+            farm.add("worker")
+            before = read_until(patient.stdout, "│ waiting\n", "pass  quick")
+            read_until(impatient.stdout, "│ waiting\n")
             (scheduler,) = farm.services["scheduler"]
             scheduler.stop()
 

@@ -194,3 +194,11 @@ def test_a_run_records_its_commit_and_branch(project, plan, monkeypatch):
     git("checkout", "-q", "--detach")
     monkeypatch.setenv("GITHUB_HEAD_REF", "from-ci")
     assert plan().branch == "from-ci"
+
+
+def test_an_ignored_eval_file_is_not_passed_over_in_silence(project, plan, mistake, capsys):
+    project.write({".gitignore": "mine_eval.py", **evals(SUITE, "evals/mine_eval.py")})
+    assert names(plan(TRIVIAL)) == ["trivial"]
+    assert "evals/mine_eval.py is git-ignored, so it does not run" in capsys.readouterr().err
+    assert "is not in the bundle" in mistake(filters=Filters(paths=["evals/mine_eval.py"]))
+    assert len(plan(toml='include = ["evals/mine_eval.py"]').evals) == 3

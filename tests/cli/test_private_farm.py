@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.samples import TRIVIAL, descendants, evals, gated, is_alive, read_until, run_id
-from tests.farm import free_port, is_listening, until
+from tests.farm import free_port, until
 
 
 @pytest.fixture
@@ -95,7 +95,7 @@ def test_serve_is_a_whole_farm_that_keeps_history_in_the_project_and_cleans_up(p
     port = free_port()
     with project.write(evals(TRIVIAL)).start("serve", "--port", port, "--token", "t") as farm:
         try:
-            until(lambda: is_listening(port), "the farm to listen")
+            read_until(farm.stdout, f"ready at http://127.0.0.1:{port}")
             started = descendants(farm.pid)
             result = project.run("--server", f"http://127.0.0.1:{port}", "--token", "t")
         finally:
@@ -118,3 +118,12 @@ def test_the_studio_opens_with_a_made_up_token_in_its_address(project, temporary
             studio.terminate()
             studio.communicate()
     assert (studio.returncode, list(temporary.iterdir())) == (0, [])
+
+
+def test_when_its_farm_is_killed_the_command_exits_3_and_cleans_up(project, temporary, tmp_path):
+    with project.write(gated(tmp_path / "never")).start("run") as process:
+        run = run_id(read_until(process.stdout, "waiting"))
+        os.kill(descendants(process.pid)[0], signal.SIGKILL)
+        _, stderr = process.communicate()
+    assert (process.returncode, f"evalfarm run --resume {run}" in stderr) == (3, True)
+    assert list(temporary.iterdir()) == []

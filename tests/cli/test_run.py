@@ -170,3 +170,10 @@ def test_a_mistake_exits_2_before_anything_starts(project, files, arguments, mes
     assert (result.code, result.stdout) == (2, "")
     assert message in result.stderr
     assert not (project.root / ".evalfarm").exists()
+
+
+def test_a_reader_that_leaves_early_changes_neither_the_run_nor_its_exit_code(remote_project, tmp_path):
+    with remote_project.write(evals(TRIVIAL)).start("run", "--out", tmp_path / "out") as process:
+        process.stdout.close()
+        assert process.stderr.read() == ""
+    assert (process.returncode, (tmp_path / "out/junit.xml").exists()) == (0, True)

@@ -39,7 +39,7 @@ async def test_a_stream_cut_at_any_byte_resumes_with_no_line_lost_or_repeated(mo
     async def events(request):
         requests.append(request)
         if chance.random() < 0.2:
-            return web.Response(status=502)
+            return web.Response(status=chance.choice([404, 502, 503]))
         response = web.StreamResponse()
         await response.prepare(request)
         await response.write(
@@ -68,3 +68,12 @@ def test_a_snapshot_repeats_no_attempt_and_adds_those_that_were_missed():
     events += [Finished(record=second), Started(attempt=second.id), Finished(record=third)]
     assert [line.plain.split()[2] for event in events for line in progress.take(event)] == ["#1", "#2", "#3"]
     assert (progress.counts["pass"], progress.running) == (3, {})
+
+
+def test_a_resumed_run_counts_what_it_kept_and_announces_only_what_it_redid():
+    record = record_of("pass", runs=2, status="running").model_copy(update={"round": 2})
+    kept, redone = record.attempts
+    progress = Progress(record)
+    events = [Snapshot(attempts=[kept]), Finished(record=redone), Finished(record=redone)]
+    assert [line.plain.split()[2] for event in events for line in progress.take(event)] == ["#2"]
+    assert progress.counts["pass"] == 2

@@ -51,8 +51,8 @@ def test_a_cell_shows_its_interval_errors_cost_scores_and_pass_at_k():
         in_turn("pass", "pass", "pass", "fail", "error"), runs=5, scores={"size": 12}, usage=usage, seconds=2
     )
     shown = text(record)
-    assert "page  3/4  75%  30–95%  1 (60% if failed)  2s  5,000  $2.50  size 12  @" in shown
-    assert re.search(r"@\d 100%  \^\d \d+%  under 100%", shown)
+    assert "page  3/4  75%  30–95%  1 (60% if failed)  2s  5,000  $2.50  under 100%" in shown
+    assert re.search(r"pass@\d 100% · pass\^\d \d+% · size 12", shown)
     assert (
         "failed: 3 passed, 1 failed, 1 error · pass rate 75% (30–95%) · 60% with errors as failures" in shown
     )

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from evalfarm.core.events import EVENT, Ended, Event
 from evalfarm_cli.client.transport import Transport
-from evalfarm_cli.errors import FarmAway
+from evalfarm_cli.errors import FarmAway, Missing
 
 #: How long the farm may stay out of reach. An upgrade has to fit.
 _PATIENCE_SECONDS = 600
@@ -76,7 +76,7 @@ async def read_events(
                     show(events)
                     if any(isinstance(event, Ended) for event in events):
                         return
-        except FarmAway as error:
+        except (FarmAway, Missing) as error:  # some proxies answer 404 while the scheduler is away
             away = time.monotonic() - heard_at
             if transport.address.socket or away > _PATIENCE_SECONDS:
                 raise

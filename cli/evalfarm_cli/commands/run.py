@@ -10,7 +10,7 @@ from evalfarm_cli.commands.flags import Json, Out, Server, Token
 
 def run(
     paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH]...", help="Eval files or folders. Default: evals/")
+        list[str] | None, Argument(metavar="PATH", help="Eval files or folders. Default: evals/")
     ] = None,
     keywords: Annotated[
         list[str] | None,

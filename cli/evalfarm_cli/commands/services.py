@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 Host = Annotated[str | None, Option(metavar="ADDRESS", help="Default: 127.0.0.1. Any other needs a token.")]
-Port = Annotated[int | None, Option(min=0, max=65535, metavar="N", help="Default: 8750.")]
+Port = Annotated[int | None, Option(min=1, max=65535, metavar="N", help="Default: 8750.")]
 Token = Annotated[
     str | None,
     Option(

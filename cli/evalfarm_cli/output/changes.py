@@ -8,7 +8,8 @@ from rich.text import Text
 from evalfarm.core.records.regressions import CellChange, Regressions
 from evalfarm.core.wording import counted, passed
 from evalfarm_cli.output.figures import difference, label
-from evalfarm_cli.output.screen import columns, styled
+from evalfarm_cli.output.screen import styled
+from evalfarm_cli.output.tables import columns
 
 _MOST_OF_A_KIND = 50
 _STYLES = {"regressed": "red", "collapsed": "yellow", "improved": "green"}

@@ -11,7 +11,8 @@ from evalfarm.core.text import one_line
 from evalfarm.core.wording import counted, passed, percent
 from evalfarm.durations import describe
 from evalfarm_cli.output.figures import spending
-from evalfarm_cli.output.screen import columns, styled
+from evalfarm_cli.output.screen import styled
+from evalfarm_cli.output.tables import columns
 
 
 def plan_table(plan: Plan) -> Iterator[Text]:

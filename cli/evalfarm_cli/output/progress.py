@@ -14,7 +14,7 @@ from evalfarm.core.text import clean, one_line
 from evalfarm.durations import describe
 from evalfarm.usage import Usage
 from evalfarm_cli.output.figures import label
-from evalfarm_cli.output.screen import OUTCOME_STYLES, styled
+from evalfarm_cli.output.screen import OUTCOME_STYLES
 
 
 @dataclass
@@ -31,9 +31,10 @@ class Progress:
         self.usage = Usage()
         self._cells = record.cells
         self._finished: dict[str, tuple[str, str]] = {}
-        # What a resumed run keeps is counted, and not announced again.
+        # What a resumed run keeps is counted from the start, and a snapshot does not announce it again.
         for attempt in record.attempts if record.round > 1 and record.status == "running" else ():
             self._count(attempt)
+        self._unannounced = set(self._finished)
 
     def take(self, event: Event) -> Iterator[Text]:
         """Takes an event in, and gives the lines that it adds to the output."""
@@ -48,7 +49,7 @@ class Progress:
                 self.running.pop(attempt, None)
                 yield Text.assemble(("retry ", "yellow"), f"{self.name(attempt)}: {one_line(event.reason)}")
             case Finished(record=record):
-                yield from self._finish(record)
+                yield from self._finish(record, announce=record.id in self._unannounced)
             case Snapshot(attempts=records):
                 for record in records:
                     yield from self._finish(record)
@@ -59,15 +60,17 @@ class Progress:
             return one_line(attempt_id)
         return f"{label(self._cells[int(position) - 1])} #{one_line(number)}"
 
-    def _finish(self, attempt: AttemptRecord) -> Iterator[Text]:
+    def _finish(self, attempt: AttemptRecord, announce: bool = False) -> Iterator[Text]:
         self.running.pop(attempt.id, None)
-        if self._count(attempt):
+        if self._count(attempt) or announce:
+            self._unannounced.discard(attempt.id)
             word = "stop" if attempt.outcome == "cancelled" else attempt.outcome
+            reason = one_line((attempt.reason or "").strip().partition("\n")[0], 160)
             yield Text.assemble(
                 (f"{word:6}", OUTCOME_STYLES[attempt.outcome]),
                 f"{label(attempt)} #{attempt.number}",
                 (f" ({describe(attempt.seconds)})", "dim"),
-                styled(f": {one_line(attempt.reason, 160)}" if attempt.reason else ""),
+                f": {reason}" if reason else "",
             )
 
     def _count(self, attempt: AttemptRecord) -> bool:

@@ -9,10 +9,11 @@ from evalfarm.core.text import one_line
 from evalfarm.core.wording import counted, passed, percent, span
 from evalfarm.durations import describe
 from evalfarm_cli.output.figures import difference, label, named, spending, title
-from evalfarm_cli.output.screen import columns, styled
+from evalfarm_cli.output.screen import styled
+from evalfarm_cli.output.tables import columns
 
 _MOST_CELLS = 50
-_RATE_HEADER = ("passed", "rate", "95%", "errors", "time", "tokens", "cost", "scores")
+_RATE_HEADER = ("passed", "rate", "95%", "errors", "time", "tokens", "cost")
 
 
 def cell_table(cells: Sequence[CellRecord]) -> Iterator[Text]:
@@ -22,9 +23,10 @@ def cell_table(cells: Sequence[CellRecord]) -> Iterator[Text]:
         troubled = (cell for cell in cells if cell.counts["fail"] or cell.counts["error"])
         shown = sorted(troubled, key=lambda cell: not cell.under_minimum)[:_MOST_CELLS]
     if shown:
-        rows = [[label(cell), *_figures(cell), *_over_k(cell), _remark(cell)] for cell in shown]
+        rows = [[label(cell), *_figures(cell), _remark(cell)] for cell in shown]
+        notes = [" · ".join([*_over_k(cell), *_scores(cell)]) for cell in shown]
         yield Text()
-        yield from columns(("cell", *_RATE_HEADER, "pass@k", "pass^k", ""), rows)
+        yield from columns(("cell", *_RATE_HEADER, ""), rows, notes)
     if len(shown) < len(cells):
         yield styled(
             f"{counted(len(cells) - len(shown), 'cell')} not shown; --json and --out have them all.", "dim"
@@ -35,7 +37,9 @@ def pool_table(pools: Sequence[PoolRecord]) -> Iterator[Text]:
     if pooled := [pool for pool in pools if pool.cases > 1]:
         rows = [[title(p.eval, p.agent, named(p.environment)), f"{p.cases:,}", *_figures(p)] for p in pooled]
         yield Text()
-        yield from columns(("over all cases", "cases", *_RATE_HEADER), rows)
+        yield from columns(
+            ("over all cases", "cases", *_RATE_HEADER), rows, [" · ".join(_scores(p)) for p in pooled]
+        )
 
 
 def lifts(comparisons: Sequence[Comparison]) -> Iterator[Text]:
@@ -69,12 +73,14 @@ def _figures(rate: Rate) -> list[Text | str]:
         describe(rate.mean_seconds) if rate.mean_seconds is not None else "",
         f"{rate.usage.tokens:,}" if rate.usage.tokens else "",
         spending(rate.usage),
-        ", ".join(f"{one_line(name, 40)} {_score(mean)}" for name, mean in rate.scores.items()),
     ]
 
 
-def _score(mean: float) -> str:
-    return f"{mean:,.0f}" if 1000 <= abs(mean) < 1e15 else f"{mean:.4g}"
+def _scores(rate: Rate) -> list[str]:
+    return [
+        f"{one_line(name, 60)} {mean:{',.0f' if 1000 <= abs(mean) < 1e15 else '.4g'}}"
+        for name, mean in rate.scores.items()
+    ]
 
 
 def _over_k(cell: CellRecord) -> list[str]:
@@ -82,9 +88,9 @@ def _over_k(cell: CellRecord) -> list[str]:
     scored = cell.counts["pass"] + cell.counts["fail"]
     usable = [k for k in map(int, cell.pass_at_k) if k > 1]
     if not usable:
-        return ["", ""]
+        return []
     k = str(max([k for k in usable if k < scored] or usable))
-    return [f"@{k} {percent(cell.pass_at_k[k])}", f"^{k} {percent(cell.pass_hat_k.get(k))}"]
+    return [f"pass@{k} {percent(cell.pass_at_k[k])}", f"pass^{k} {percent(cell.pass_hat_k.get(k))}"]
 
 
 def _remark(cell: CellRecord) -> Text:

@@ -1,9 +1,10 @@
 """Where output goes. Every piece of text reaches it through `say`, `styled` or `quoted`, which clean it."""
 
+import contextlib
 import functools
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import BinaryIO
 
 from pydantic import BaseModel
@@ -15,10 +16,17 @@ from evalfarm.core.text import clean
 OUTCOME_STYLES = {"pass": "green", "fail": "red", "error": "yellow", "cancelled": "dim"}
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader that has left, such as `head`, neither ends the run nor changes its exit code."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 @functools.cache
 def console() -> Console:
     # A forced colour in CI is no reason for a live display, or for wrapping at 80 columns.
-    return Console(
+    return _Console(
         markup=False,
         emoji=False,
         highlight=False,
@@ -52,23 +60,6 @@ def quoted(text: str, indent: int = 2, style: str = "") -> list[Text]:
     ]
 
 
-def columns(header: Sequence[str], rows: Sequence[Sequence[Text | str]]) -> list[Text]:
-    """A table, without the columns that are empty throughout."""
-    cells = [[cell if isinstance(cell, Text) else styled(cell) for cell in row] for row in rows]
-    used = [index for index in range(len(header)) if any(row[index].plain for row in cells)]
-    table = [[row[index] for index in used] for row in ([styled(name, "dim") for name in header], *cells)]
-    widths = [max(cell.cell_len for cell in column) for column in zip(*table, strict=True)]
-    lines = []
-    for row in table:
-        padded = (
-            Text.assemble(cell, " " * (width - cell.cell_len))
-            for cell, width in zip(row, widths, strict=True)
-        )
-        lines.append(Text("  ").join(padded))
-        lines[-1].rstrip()
-    return lines
-
-
 def reserve_stdout() -> BinaryIO:
     """Gives the real standard output, and sends all else to standard error, whoever prints it."""
     sys.stdout.flush()
@@ -78,5 +69,5 @@ def reserve_stdout() -> BinaryIO:
 
 
 def print_json(document: BaseModel, stdout: BinaryIO) -> None:
-    stdout.write(f"{document.model_dump_json(indent=2, ensure_ascii=True)}\n".encode())
-    stdout.flush()
+    with contextlib.suppress(BrokenPipeError), stdout:
+        stdout.write(f"{document.model_dump_json(indent=2, ensure_ascii=True)}\n".encode())

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from evalfarm.errors import UsageError
 from evalfarm.evaluation import Eval
 from evalfarm.loading import load_evals
+from evalfarm_cli.output.screen import warn
 
 DEFAULT_FOLDER = "evals"
 _SUFFIX = "_eval.py"
@@ -37,7 +38,12 @@ def eval_files(root: Path, paths: Sequence[str], contents: Sequence[str]) -> lis
         inside = [name for name in contents if is_under(name, path)]
         if not inside and path != "." and (root / path).exists():
             raise UsageError(f"{path} {_NOT_BUNDLED}")
-        files += inside if (root / path).is_file() else filter(_is_eval_file, inside)
+        if (root / path).is_file():
+            files += inside
+        else:
+            files += filter(_is_eval_file, inside)
+            for name in _ignored_eval_files(root, inside):
+                warn(f"{name} is git-ignored, so it does not run; list it under `include` in evalfarm.toml")
     for file in files:
         if (root / file).is_symlink() and not _stays_inside(root, file):
             raise UsageError(f"{file} is a link that leads out of the bundle; put the file in the project")
@@ -81,6 +87,12 @@ def importing_from(root: Path) -> Iterator[None]:
 
 def _is_eval_file(name: str) -> bool:
     return name.endswith(_SUFFIX) and not PurePosixPath(name).name.startswith(".")
+
+
+def _ignored_eval_files(root: Path, bundled: Sequence[str]) -> list[str]:
+    folders = (root / name for name in bundled if (root / name).is_dir() and not (root / name).is_symlink())
+    found = {file.relative_to(root).as_posix() for folder in folders for file in folder.glob(f"*{_SUFFIX}")}
+    return sorted(filter(_is_eval_file, found.difference(bundled)))
 
 
 def _stays_inside(root: Path, link: str) -> bool:

@@ -76,7 +76,10 @@ def read_project(root: Path) -> Project:
     except tomllib.TOMLDecodeError as error:
         position = re.search(r"at line (\d+)", str(error))
         line = int(position[1]) if position else document.rstrip().count("\n") + 1
-        raise UsageError(f"{CONFIG_FILE}:{line}: this is not valid TOML: {error}") from None
+        typed = document.split("\n")[line - 1][
+            :200
+        ]  # its repr shows what is invisible, such as a no-break space
+        raise UsageError(f"{CONFIG_FILE}:{line}: this is not valid TOML: {error}: {typed!r}") from None
     return Project(root, checked(Config, table, lambda path: _place(document, path)), document, table)
 
 

@@ -1,5 +1,6 @@
 """Turns an `Environment` into its checked specification."""
 
+import bisect
 import dataclasses
 import os
 from collections.abc import Mapping
@@ -10,7 +11,6 @@ from typing import Any
 from evalfarm.core.plan import EnvironmentSpec
 from evalfarm.environment import Environment
 from evalfarm.errors import UsageError
-from evalfarm_cli.project.collection import is_under
 from evalfarm_cli.project.fingerprints import data_hash
 from evalfarm_cli.project.mistakes import checked
 
@@ -29,6 +29,7 @@ class Environments:
     def __init__(self, root: Path, digests: Mapping[str, str]) -> None:
         self._root = root
         self._digests = digests
+        self._names = sorted(digests)
         self._workspace_hashes: dict[str | None, str] = {None: ""}
         self._specified: dict[int, Specified] = {}
 
@@ -56,11 +57,20 @@ class Environments:
             )
         path = folder.relative_to(self._root).as_posix()
         if path not in self._workspace_hashes:
-            entries = {name: digest for name, digest in self._digests.items() if is_under(name, path)}
+            entries = self._entries(path)
             if not entries:
                 raise UsageError(f"{subject} is git-ignored; list it under `include` in evalfarm.toml")
             self._workspace_hashes[path] = data_hash(entries, self._root)
         return path
+
+    def _entries(self, folder: str) -> dict[str, str]:
+        if folder == ".":
+            return dict(self._digests)
+        # "0" is the character after "/", so this is the range of the names inside the folder.
+        start, end = (bisect.bisect_left(self._names, folder + mark) for mark in "/0")
+        return {
+            name: self._digests[name] for name in (folder, *self._names[start:end]) if name in self._digests
+        }
 
 
 def _fields(environment: Environment, place: str) -> dict[str, Any]:
