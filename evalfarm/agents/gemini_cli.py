@@ -70,10 +70,15 @@ class GeminiCli(NpmAgent):
         elif exit_code == _AUTHENTICATION_FAILED:
             report.refuse(401, message or "it found no way to sign in")
         elif message.startswith("[API Error"):
-            # The event has no status. It exits with it, and the system keeps the low byte.
-            status = exit_code + 256 if exit_code + 256 >= 400 else None
-            is_bad_key = status == 400 and "API key" in message  # Google's answer to a wrong or expired key
-            report.refuse(401 if is_bad_key else status, message)
+            report.refuse(_status(exit_code, message), message)
+
+
+def _status(exit_code: int, message: str) -> int | None:
+    """Its error event has no status. It exits with its low byte, except for a 404."""
+    status = exit_code + 256
+    if status < 400:
+        return 404 if "not found" in message else None
+    return 401 if status == 400 and "API key" in message else status  # Google's answer to a wrong key
 
 
 def _usage(prompt: int, cached: int, total: int) -> Usage:

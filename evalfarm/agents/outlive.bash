@@ -1,16 +1,20 @@
 # Bash reads this, through BASH_ENV, before each command of an agent that ends its commands as it exits.
 # The command runs out of the agent's reach and writes to files, so a server that it starts lives on.
 # The agent still gets its output and exit code, and can still stop it.
+
+# A script, such as a version manager's wrapper around the agent, passes it on.
+[[ -n $BASH_EXECUTION_STRING ]] || return 0
 unset BASH_ENV
-if [[ -n $BASH_EXECUTION_STRING && ! -t 0 ]] && tail --pid=$$ /dev/null 2>/dev/null && logs=$(mktemp -d); then
+if [[ ! -t 0 ]] && tail --pid=$$ /dev/null 2>/dev/null && logs=$(mktemp -d); then
   shopt -q login_shell && flags=-lc || flags=-c
   exec 3<&0
   : >"$logs/out" >"$logs/err"
-  job=$(
+  (
     set -m
     { "$BASH" $flags "$BASH_EXECUTION_STRING" "$0" "$@"; echo $? >"$logs/code"; } <&3 3<&- >>"$logs/out" 2>>"$logs/err" &
-    echo $!
+    echo $! >"$logs/job"
   )
+  read -r job <"$logs/job"
   # An agent that kills this shell and then carries on was not exiting: it meant to stop the command.
   (
     set -m

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import string
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from urllib.parse import quote, quote_plus
@@ -18,6 +19,9 @@ _MIN_PART_LENGTH = 8
 #: Where `base64` wraps its output: plain, inside a JSON string, or on the added lines of a diff.
 _BREAK = r"(?:\r?\n\+?|\\n)"
 _LONGEST_BREAK = 3
+#: Encoders wrap at 60, 64 or 76 characters.
+_LINE_LENGTH = 60
+_DIGITS = f"{string.ascii_letters}{string.digits}+/-_"
 _BREAK_OR_ITS_START = re.compile(r"\r?\n|\\n|[\r\\]\Z")
 
 
@@ -66,6 +70,8 @@ class Redactor:
         """
         spans = self._spans(text)
         cut = min((form.unfinished(text) for form in self._forms), default=len(text))
+        if self._forms:  # so that the next piece can tell a wrapped line from one that has ended
+            cut -= _digits_before(text, cut)
         cut = next((start for start, end in spans if start < cut < end), cut)
         return _blank(text[:cut], [span for span in spans if span[0] < cut]), text[cut:]
 
@@ -93,7 +99,11 @@ class _Form:
         reach = len(self._text) * (1 + _LONGEST_BREAK if self._wraps else 1)
         start = max(0, len(text) - reach) - 1
         while (start := text.find(self._text[0], start + 1)) != -1:
-            tail = _BREAK_OR_ITS_START.sub("", text[start:]) if self._wraps else text[start:]
+            tail = text[start:]
+            if self._wraps and (line_end := _BREAK_OR_ITS_START.search(text, start)):
+                if _digits_before(text, line_end.start()) < _LINE_LENGTH:
+                    continue
+                tail = _BREAK_OR_ITS_START.sub("", tail)
             if len(tail) < len(self._text) and self._text.startswith(tail):
                 return start
         return len(text)
@@ -126,6 +136,12 @@ def _in_base64(data: bytes) -> Iterator[str]:
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         for offset, first in enumerate((0, 2, 3)):
             yield encode(bytes(offset) + data).decode()[first : (offset + len(data)) * 4 // 3]
+
+
+def _digits_before(text: str, end: int) -> int:
+    """How many characters right before `end` could be base64, up to a line's length."""
+    before = text[max(0, end - _LINE_LENGTH) : end]
+    return len(before) - len(before.rstrip(_DIGITS))
 
 
 def _blank(text: str, spans: list[tuple[int, int]]) -> str:

@@ -8,6 +8,7 @@ from evalfarm.durations import describe
 from evalfarm.results import ExecResult
 from evalfarm_worker.commands import Commands
 from evalfarm_worker.current_try import Try
+from evalfarm_worker.output import last_lines
 
 #: `HOME` is the one place outside the workspace that every sandbox's user can write.
 _USE_OWN_COPY = 'export PREFIX="$HOME/.local/share/evalfarm"; export PATH="$PREFIX/bin:$PATH"\n'
@@ -68,7 +69,7 @@ class Installation:
     def _failure(self, result: ExecResult) -> str:
         limit = describe(self._this.cell.environment.setup_timeout)
         how = f"setup_timeout ({limit}) ran out" if result.timed_out else f"exit code {result.exit_code}"
-        return "\n".join([how, *(result.stdout + result.stderr).strip().splitlines()[-20:]])
+        return f"{how}\n{last_lines(result.stdout + result.stderr)}".strip()
 
 
 def _version_in(answer: ExecResult) -> str | None:

@@ -93,7 +93,7 @@ class Turns:
             with self._this.phase("agent"):
                 result = await first_of(turn.output.flooded(), following, turn.refusals.watch())
             turn.trouble = None if result else f"it exited with {result.exit_code}"
-            turn.stderr = "\n".join(result.stderr.strip().splitlines()[-20:])
+            turn.stderr = _gist(result.stderr)
             return result.exit_code
         except Flooded as error:
             turn.trouble = str(error)
@@ -170,3 +170,9 @@ class Turns:
         self._this.attach(DIFF_PATH, diff.encode(), "text/x-diff")
         self._diff_is_stale = False
         return diff
+
+
+def _gist(stderr: str) -> str:
+    """Programs name the cause first or last, and put their usage or a stack trace in between."""
+    lines = stderr.strip().splitlines()
+    return "\n".join(lines if len(lines) <= 16 else [*lines[:8], "…", *lines[-8:]])

@@ -1,0 +1,113 @@
+"""Replays what the real agents printed in `test_programs.py`, which records the fixtures."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from evalfarm import Usage, agents
+from evalfarm.core.errors import KeyRejected, ModelFailed, ProviderOverloaded
+from evalfarm_worker.turns.refusals import fault_of
+from tests.agents.provider import CACHED, INPUT, OUTPUT
+
+AGENTS = {kind.name: kind for kind in (agents.ClaudeCode, agents.Codex, agents.GeminiCli, agents.OpenCode)}
+
+each_agent = pytest.mark.parametrize("name", AGENTS)
+
+
+def replay(name, scene, edit=lambda line: line):
+    """One report per turn."""
+    agent, reports = AGENTS[name](), []
+    for line in Path(__file__).with_name("fixtures").joinpath(f"{name}.{scene}.txt").read_text().splitlines():
+        if line == "> begin":
+            reports.append(agents.Report(reports[-1] if reports else None))
+            agent.begin(reports[-1])
+        elif line.startswith("> exit"):
+            agent.end(int(line.split()[-1]), reports[-1])
+        else:
+            agent.read(edit(line), reports[-1])
+    return reports
+
+
+def tokens(report):
+    return sum((charge.usage for charge in report.charges.values()), Usage())
+
+
+def requests(count):
+    return Usage(count * INPUT, count * OUTPUT, count * CACHED)
+
+
+@each_agent
+def test_two_turns_have_one_session_and_each_its_own_tokens(name):
+    first, second = replay(name, "work")
+    assert first.session == second.session is not None
+    assert (first.status, first.refusal, second.status) == ("completed", None, "completed")
+    assert (tokens(first), tokens(second)) == (requests(5), requests(2))
+
+
+@each_agent
+def test_every_result_belongs_to_a_call_and_the_message_comes_last(name):
+    entries = [entry for report in replay(name, "work") for entry, _ in report.take_news().joined_entries()]
+    calls = [entry.call_id for entry in entries if entry.kind == "tool_call"]
+    assert len(set(calls)) == len(calls) == 5
+    assert {entry.call_id for entry in entries if entry.kind == "tool_result"} <= set(calls)
+    assert (entries[-1].kind, entries[-1].text) == ("assistant", "I have heard 2 prompts.")
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "opencode"])
+def test_a_command_that_failed_is_marked(name):
+    entries = replay(name, "work")[0].take_news().entries
+    assert [entry.failed for entry, _ in entries if entry.kind == "tool_result"][:2] == [False, True]
+
+
+@each_agent
+@pytest.mark.parametrize(
+    ("scene", "fault"),
+    [("rejected", KeyRejected), ("overloaded", ProviderOverloaded), ("no-model", ModelFailed)],
+)
+def test_a_refusal_is_read_from_the_agents_own_events(name, scene, fault):
+    (report,) = replay(name, scene)
+    assert type(fault_of(report.refusal, name, has_worked=False)) is fault
+    assert report.status != "completed"
+    assert report.take_news().entries == []
+
+
+def test_googles_400_for_a_wrong_key_is_read_as_a_rejection():
+    assert replay("gemini-cli", "bad-key")[0].refusal.status == 401
+
+
+def test_a_retry_that_worked_leaves_no_refusal():
+    (report,) = replay("claude-code", "retried")
+    assert (report.status, report.refusal) == ("completed", None)
+
+
+def test_a_turn_limit_is_told_from_a_failure():
+    assert replay("claude-code", "turn-limit")[0].status == "turn_limit"
+
+
+@each_agent
+@pytest.mark.parametrize("line", ["", "Update available!", "429", '{"type": "unheard of"}', '{"type": "res'])
+def test_a_line_that_is_no_known_event_changes_nothing(name, line):
+    report = agents.Report()
+    AGENTS[name]().read(line, report)
+    assert (report.status, report.refusal, report.charges, report.take_news().entries) == (None, None, {}, [])
+
+
+@pytest.mark.parametrize("counts_on", [True, False])
+def test_claude_codes_cost_is_per_turn_whether_or_not_its_version_counts_on(counts_on):
+    def as_older_version(line):
+        event = json.loads(line)
+        own = event.pop("model_usage_since_last_result", None)
+        return json.dumps(event if counts_on or not own else {**event, "modelUsage": own})
+
+    first, second = replay("claude-code", "work", as_older_version)
+    assert (tokens(first), tokens(second)) == (requests(5), requests(2))
+    (one,), (two,) = first.charges.values(), second.charges.values()
+    assert two.cost == pytest.approx(one.cost * 2 / 5)
+
+
+@pytest.mark.parametrize(("name", "mark"), [("codex", "token_usage_record"), ("gemini-cli", '"tokens":')])
+def test_the_totals_count_where_the_session_files_have_no_usage(name, mark):
+    first, second = replay(name, "work", lambda line: "" if mark in line else line)
+    assert (tokens(first), tokens(second)) == (requests(5), requests(2))
+    assert all(charge.summed for charge in first.charges.values())
