@@ -174,6 +174,22 @@ def test_a_model_that_always_says_a_yields_no_winner_and_no_question_changes_an_
     assert [attempt["outcome"] for attempt in run.attempts("biased")] == ["pass", "pass"]
 
 
+def test_a_question_that_cannot_be_answered_leaves_the_exit_code_alone(project, server):
+    source = """
+        from evalfarm import Compare, Environment, Question, evaluate
+
+        arms = Compare(Environment("one"), Environment("two"))
+
+        @evaluate("asked", compare=arms, runs=1, questions=[Question("Which?", model="openai-chat:blind")])
+        async def asked(c):
+            pass
+    """
+
+    result = project.write({"evals/asked_eval.py": source}).run(env=server.environ)
+
+    assert (result.code, result.record["questions"][0]["errors"]) == (0, 1)
+
+
 def test_a_named_model_with_no_key_stops_the_run_before_any_agent_is_paid(remote_project):
     source = """
         from evalfarm import agents, evaluate
