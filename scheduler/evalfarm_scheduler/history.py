@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from weakref import WeakValueDictionary
 
 from evalfarm.core import layout
-from evalfarm.core.plan import Plan
 from evalfarm.core.records.run import RunRecord, RunSummary
 from evalfarm.core.store import NotStored, Store, Stored
 from evalfarm_scheduler.catalogue import Catalogue
@@ -47,9 +47,10 @@ class History:
         keys = (layout.summary(run.id) for run in summaries)
         return list((await self._store.load_many(keys, RunSummary)).values())
 
-    async def previous(self, plan: Plan, profile: str | None) -> str | None:
-        """The reference among the runs with the plan's project and filters, and with this profile."""
-        return references(await self.summaries()).get(Series.of(plan.project, profile, plan.filters))
+    async def previous(self, series: Series, before: datetime | None = None) -> str | None:
+        """The series' reference, among the runs that began before a time if one is given."""
+        runs = (run for run in await self.summaries() if before is None or run.created_at < before)
+        return references(runs).get(series)
 
     async def record(self, run_id: str) -> RunRecord:
         """Raises `NotStored` for a run that has never ended."""

@@ -9,6 +9,7 @@ from evalfarm.core.records.run import RunOrder
 from evalfarm_scheduler.dispatch.progress import carry_over
 from evalfarm_scheduler.farm import Conflict, Farm, NotFound
 from evalfarm_scheduler.journal import Journal
+from evalfarm_scheduler.references import series_named
 
 
 async def start(farm: Farm, submission: Submission) -> None:
@@ -82,9 +83,8 @@ async def _need_bundle(farm: Farm, sha256: str) -> None:
 
 
 async def _find_earlier(farm: Farm, plan: Plan, against: str) -> str | None:
-    word, colon, profile = against.partition(":")
-    if word == "previous":
-        return await farm.history.previous(plan, (profile or None) if colon else plan.profile)
+    if series := series_named(against, plan):
+        return await farm.history.previous(series)
     run = await farm.resolve(against, plan.project)
     if await farm.order(run):
         raise Conflict(f"run {run} has not ended, so nothing can be compared with it yet")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from evalfarm.core.plan import Filters
+from evalfarm.core.plan import Filters, Plan
 from evalfarm.core.records.run import RunSummary
 
 
@@ -17,6 +17,14 @@ class Series(NamedTuple):
     @classmethod
     def of(cls, project: str, profile: str | None, filters: Filters) -> Self:
         return cls(project, profile, tuple(map(frozenset, (filters.paths, filters.keywords, filters.tags))))
+
+
+def series_named(against: str, run: Plan | RunSummary) -> Series | None:
+    """What `previous` or `previous:PROFILE` means for a run. Anything else names a run, and gives None."""
+    word, colon, profile = against.partition(":")
+    if word != "previous":
+        return None
+    return Series.of(run.project, (profile or None) if colon else run.profile, run.filters)
 
 
 def references(newest_first: Iterable[RunSummary]) -> dict[Series, str]:

@@ -198,17 +198,11 @@ class ChartRig(Rig):
         pids = self.pids("sandbox", "evalfarm-sandboxes")
 
         def nft(script):
-            return [
-                pid
-                for pid in pids
-                if subprocess.run(
-                    ["nsenter", "-t", str(pid), "-n", "nft", script], capture_output=True
-                ).returncode
-                == 0
-            ]
+            commands = (["nsenter", "-t", str(pid), "-n", "nft", script] for pid in pids)
+            return sum(subprocess.run(command, capture_output=True).returncode == 0 for command in commands)
 
         try:
-            yield len(nft(rules))
+            yield nft(rules)
         finally:
             nft("delete table inet cut")
 

@@ -109,9 +109,9 @@ async def test_an_accepted_regression_becomes_the_reference_and_promotes_no_shot
     await history.save(a_run(PLAN, "pp", "pp", number=9, age=1))
     record = (await shoot({"1-1": [("home", b"A", "new")]})).model_copy(update={"regressed": True})
     await history.save(record)
-    assert await history.previous(PLAN, None) != record.id
+    assert await history.previous(series_named("previous:", PLAN)) != record.id
     assert (await approve(folder, history, record, Approval(as_reference=True))).promoted
-    assert await history.previous(PLAN, None) == record.id
+    assert await history.previous(series_named("previous:", PLAN)) == record.id
     assert await baselines(folder) == {}
 
 

@@ -9,6 +9,7 @@ from evalfarm.core.store import NotStored
 from evalfarm_scheduler import history as history_module
 from evalfarm_scheduler.catalogue import INDEX
 from evalfarm_scheduler.history import History
+from evalfarm_scheduler.references import series_named
 from evalfarm_scheduler.regressions import compare
 from tests.history.records import a_plan, a_run, an_eval, keys_under, run_id
 
@@ -36,7 +37,7 @@ async def add_summaries(store, count):
 
 async def nightly(history, number, outcomes, **fields):
     """Ends a run as the scheduler does one with `--against previous`."""
-    before = await history.previous(PLAN, "nightly")
+    before = await history.previous(series_named("previous:nightly", PLAN))
     record = a_run(PLAN, outcomes, number=number, **fields)
     record = record.with_regressions(compare(before and await history.record(before), record))
     await history.save(record)
@@ -58,7 +59,7 @@ async def test_saturdays_regression_is_still_red_on_monday(history):
     assert friday.regressions.against is None
     assert {(r.regressed, r.regressions.against) for r in (saturday, sunday, monday)} == {(True, friday.id)}
     mended = await nightly(history, 5, GOOD)
-    assert await history.previous(PLAN, "nightly") == mended.id
+    assert await history.previous(series_named("previous:nightly", PLAN)) == mended.id
 
 
 @pytest.mark.parametrize(
@@ -75,7 +76,7 @@ async def test_a_sunday_lost_to_errors_or_cancelled_does_not_hide_saturdays_regr
 
 async def test_a_first_sweep_of_nothing_but_errors_is_no_reference(history):
     await nightly(history, 1, "e" * 10)
-    assert await history.previous(PLAN, "nightly") is None
+    assert await history.previous(series_named("previous:nightly", PLAN)) is None
 
 
 async def test_previous_needs_the_same_project_profile_and_filters_in_any_order(history):
@@ -84,9 +85,9 @@ async def test_previous_needs_the_same_project_profile_and_filters_in_any_order(
     for number, change in enumerate(unlike):
         await history.save(a_run(wanted.model_copy(update=change), "p", number=number))
     asking = a_plan(profile="quick", filters=Filters(tags=["slow", "ui"]))
-    assert await history.previous(asking, "nightly") == run_id(0)
-    assert await history.previous(asking, None) == run_id(2)
-    assert await history.previous(asking, "quick") is None
+    assert await history.previous(series_named("previous:nightly", asking)) == run_id(0)
+    assert await history.previous(series_named("previous:", asking)) == run_id(2)
+    assert await history.previous(series_named("previous:quick", asking)) is None
 
 
 async def test_a_cold_start_on_two_thousand_runs_reads_the_index_and_what_changed_since(store, monkeypatch):

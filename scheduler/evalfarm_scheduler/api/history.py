@@ -11,7 +11,7 @@ from evalfarm.core.records.run import RunRecord
 from evalfarm_scheduler import baselines, projects, pruning
 from evalfarm_scheduler.api.access import TheFarm, TheRun
 from evalfarm_scheduler.farm import Conflict, Farm
-from evalfarm_scheduler.references import Series, references
+from evalfarm_scheduler.references import series_named
 from evalfarm_scheduler.regressions import compare
 
 router = APIRouter(prefix="/api")
@@ -72,9 +72,6 @@ async def _ended(farm: Farm, run: str) -> RunRecord:
 
 async def _earlier(farm: Farm, reference: str, later: RunRecord) -> str | None:
     """`previous` is the reference among the runs that began before the later one."""
-    word, colon, named = reference.partition(":")
-    if word != "previous":
-        return await farm.resolve(reference, later.project)
-    older = (run for run in await farm.history.summaries(later.project) if run.created_at < later.created_at)
-    profile = (named or None) if colon else later.profile
-    return references(older).get(Series.of(later.project, profile, later.filters))
+    if series := series_named(reference, later):
+        return await farm.history.previous(series, later.created_at)
+    return await farm.resolve(reference, later.project)

@@ -1,4 +1,4 @@
-"""Serves the working folder. /held answers only once the file `release` exists, and each hit on /submit is noted."""
+"""Serves its folder. /held answers once the file `release` exists, and each hit on /submit is noted."""
 
 import os
 import time
