@@ -5,6 +5,7 @@ from evalfarm.core.api import Approval
 from evalfarm.core.records.capture import BaselineRecord, CaptureRecord
 from evalfarm.errors import UsageError
 from evalfarm_scheduler.baselines import approve
+from evalfarm_scheduler.references import series_named
 from evalfarm_scheduler.retention import apply_policy, sweep
 from tests.history.records import a_file, a_plan, a_run, an_eval, an_order, attempts_of, record_of
 
