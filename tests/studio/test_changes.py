@@ -117,9 +117,9 @@ def test_the_read_token_hides_and_refuses_changes(visit, studio):
 
 
 def test_a_read_only_farm_hides_and_refuses_changes_and_a_page_outlasts_its_restart(visit, tmp_path):
-    with Farm(tmp_path, ["scheduler"], {"EVALFARM_READ_ONLY": "1"}) as farm:
+    with Farm(tmp_path, ["scheduler"], {"EVALFARM_READ_ONLY": "1", "EVALFARM_TOKEN": ""}) as farm:
         record = to_review(Seed(farm.store), 1, {"a": ["red", "red"]})
-        assert_nothing_can_be_approved(visit, farm, record)
+        assert_nothing_can_be_approved(visit, farm, record, token=None)
 
         page = visit("/", url=farm.url)
         farm.services["scheduler"][0].stop()

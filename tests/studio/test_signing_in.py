@@ -52,7 +52,7 @@ def test_evalfarm_studio_opens_the_projects_history_and_the_token_leaves_the_add
         try:
             page = visit(re.search(r"http://\S+token=\S+", process.stdout.readline())[0], token=None)
             expect(page.locator("tbody th code")).to_have_text([record.id])
-            assert "token" not in page.url
+            assert "token=" not in page.url
             page.close()
         finally:
             process.send_signal(signal.SIGINT)

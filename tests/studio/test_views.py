@@ -28,6 +28,8 @@ def test_a_run_shows_its_cells_with_intervals_and_lift(visit, shop):
     expect(row.locator("td")).to_contain_text(["3/3", "100%", "44–100%"])
     expect(row).to_contain_text("lift +33")
     expect(page.locator(".totals")).to_contain_text("56% with errors as failures")
+    page.get_by_role("link", name="careful · plain").first.click()
+    expect(page.locator("#estimates")).to_contain_text("pass^2 33%")
     expect(page.locator("#questions")).to_contain_text("2 for guided")
 
 

@@ -24,7 +24,7 @@ def thumbnail(png: bytes) -> bytes:
     """The page's first screenful."""
     try:
         with Image.open(io.BytesIO(_first_screenful(png)), formats=["PNG"]) as image:
-            image.thumbnail(_BOX)
+            image.thumbnail(_BOX, reducing_gap=1)
             small = io.BytesIO()
             image.convert("RGB").save(small, "JPEG", quality=85, subsampling=0)
     except (OSError, struct.error) as error:

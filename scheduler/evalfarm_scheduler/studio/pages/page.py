@@ -39,4 +39,4 @@ async def page(request: Request, template: str, status: int = 200, **context: ob
 
 async def run_page(request: Request, template: str, record: RunRecord, **context: object) -> HTMLResponse:
     """One of the views under a run's heading."""
-    return await page(request, template, run=record, to_review=len(candidates_of(record)), **context)
+    return await page(request, template, 200, run=record, to_review=len(candidates_of(record)), **context)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalfarm.core import wording
-from evalfarm.core.records.regressions import Regressions
 from evalfarm.core.records.run import RunRecord
 from evalfarm.core.text import clean, one_line
 from evalfarm.durations import describe
@@ -45,12 +44,12 @@ def _headline(run: RunRecord) -> Iterator[str]:
 
 
 def _regressions(run: RunRecord) -> Iterator[str]:
-    found: Regressions | None = run.regressions
+    found = run.regressions
     if not found:
         return
     yield f"### Against run `{found.against}`" if found.against else "### Against earlier runs"
     if found.difference is not None:
-        verdict = "**Regressed.**" if found.regressed else "No regression."
+        verdict = "**Regressed.**" if found.regressed else "No regression found."
         change = f"{wording.points(found.difference)} points ({wording.points_span(found.interval)})"
         yield f"{verdict} Over {wording.counted(found.compared, 'cell')}: {change}."
     yield from found.caveats()

@@ -17,6 +17,7 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   visit(link.href).then(() => {
     const sheet = document.getElementById("sheet");
-    if (sheet?.getBoundingClientRect().top < 0) sheet.scrollIntoView();
+    const top = sheet?.getBoundingClientRect().top;
+    if (top < 0 || top > innerHeight) sheet.scrollIntoView();
   });
 });

@@ -61,6 +61,6 @@ def candidates_of(record: RunRecord) -> list[Candidate]:
                 key = attempt.key, shot.name, shot.sha256
                 found.setdefault(key, Candidate([], shot, capture, capture.baseline)).attempts.append(attempt)
     versions = Counter(key[:2] for key in found)
-    for key, candidate in found.items():
-        candidate.versions = versions[key[:2]]
+    for (cell, name, _), candidate in found.items():
+        candidate.versions = versions[cell, name]
     return [candidate for candidate in found.values() if candidate.baseline.status != "passed"]
