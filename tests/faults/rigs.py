@@ -193,8 +193,8 @@ class ChartRig(Rig):
     @contextlib.contextmanager
     def routes_cut(self):
         """Resets every connection to a guest's port, and refuses new ones, inside each sandbox's network."""
-        reject = "reject with tcp reset"
-        rules = f"table inet cut {{ chain cut {{ type filter hook input priority 0; tcp dport 47750 {reject}; }}; }}"
+        chain = "type filter hook input priority 0; tcp dport 47750 reject with tcp reset;"
+        rules = f"table inet cut {{ chain cut {{ {chain} }}; }}"
         pids = self.pids("sandbox", "evalfarm-sandboxes")
 
         def nft(script):

@@ -74,6 +74,19 @@ async def test_a_sunday_lost_to_errors_or_cancelled_does_not_hide_saturdays_regr
     assert (await nightly(history, 4, BAD)).regressed
 
 
+async def test_only_a_run_that_was_compared_with_friday_can_clear_saturdays_regression(history):
+    friday, saturday = await nightly(history, 1, GOOD), await nightly(history, 2, BAD)
+    await history.save(a_run(PLAN, BAD, number=3))
+    as_bad = a_run(PLAN, BAD, number=4)
+    await history.save(as_bad.with_regressions(compare(saturday, as_bad)))
+    monday = await nightly(history, 5, BAD)
+    assert (monday.regressed, monday.regressions.against) == (True, friday.id)
+
+    await nightly(history, 6, GOOD)
+    await history.save(a_run(PLAN, GOOD, number=7))
+    assert await history.previous(series_named("previous:nightly", PLAN)) == run_id(7)
+
+
 async def test_a_first_sweep_of_nothing_but_errors_is_no_reference(history):
     await nightly(history, 1, "e" * 10)
     assert await history.previous(series_named("previous:nightly", PLAN)) is None
