@@ -18,7 +18,7 @@ def load_evals(root: Path, file: str) -> list[Eval]:
     """
     path = root / file
     _forget_project_modules(root)
-    sys.path[:] = [str(path.parent), str(root), *(p for p in sys.path if not _in_project(p, root))]
+    sys.path[:] = [str(path.parent), str(root), *(p for p in sys.path if not in_project(p, root))]
     name = "evalfarm_eval_" + re.sub(r"\W", "_", file)
     spec = importlib.util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
@@ -39,7 +39,7 @@ def locate(error: BaseException, root: Path) -> str | None:
     places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno))
-    own = [f"{Path(file).relative_to(root)}:{line}" for file, line in places if _in_project(file, root)]
+    own = [f"{Path(file).relative_to(root)}:{line}" for file, line in places if in_project(file, root)]
     return own[-1] if own else None
 
 
@@ -51,7 +51,7 @@ def summarize(error: BaseException) -> str:
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
-def _in_project(path: str, root: Path) -> bool:
+def in_project(path: str, root: Path) -> bool:
     """Installed packages are not the project's, even where the virtual environment lies inside it."""
     return (
         f"{path}/".startswith(f"{root}/")
@@ -64,8 +64,17 @@ def _forget_project_modules(root: Path) -> None:
     for name, module in list(sys.modules.items()):
         if name in _FIXED_MODULES or name.partition(".")[0].startswith("evalfarm"):
             continue
-        if _in_project(vars(module).get("__file__") or "", root):
-            del sys.modules[name]
+        if in_project(_file_of(module) or "", root):
+            sys.modules.pop(name, None)
+            # A folder with no `__init__.py` is a module with no file, and it would keep hold of this one.
+            while (name := name.rpartition(".")[0]) and not _file_of(sys.modules.get(name)):
+                sys.modules.pop(name, None)
+
+
+def _file_of(module: object) -> str | None:
+    """Asking a lazy module for the attribute would load it."""
+    file: str | None = getattr(module, "__dict__", {}).get("__file__")
+    return file
 
 
 _FIXED_MODULES = frozenset(sys.modules)

@@ -202,3 +202,11 @@ def test_an_ignored_eval_file_is_not_passed_over_in_silence(project, plan, mista
     assert "evals/mine_eval.py is git-ignored, so it does not run" in capsys.readouterr().err
     assert "is not in the bundle" in mistake(filters=Filters(paths=["evals/mine_eval.py"]))
     assert len(plan(toml='include = ["evals/mine_eval.py"]').evals) == 3
+
+
+def test_two_folders_can_each_have_a_plain_folder_of_modules_by_one_name(project, plan):
+    source = "from lib import names\n@evaluate(names.NAME)\nasync def e(c): ..."
+    for folder in ("one", "two"):
+        project.write(evals(source, f"evals/{folder}/a_eval.py"))
+        project.write({f"evals/{folder}/lib/names.py": f"NAME = '{folder}'"})
+    assert [spec.name for spec in plan().evals] == ["one", "two"]

@@ -71,6 +71,45 @@ async def _(c):
         results = await asyncio.gather(*(c.exec(f"echo {n}") for n in range(5)))
         expect([result.stdout for result in results], "in order").to_equal([f"{n}\\n" for n in range(5)])
 
+async def check_the_build(c):
+    assert await c.exec("false")
+
+async def check_later():
+    await asyncio.sleep(60)
+    assert False
+
+@evaluate("forgets to await its own function")
+async def _(c):
+    check_the_build(c)
+
+@evaluate("forgets a task that failed")
+async def _(c):
+    task = asyncio.create_task(check_the_build(c))
+    await asyncio.wait([task])
+
+@evaluate("forgets a task that is still going")
+async def _(c):
+    asyncio.create_task(check_later())
+
+@evaluate("cancels what it started")
+async def _(c):
+    tasks = [asyncio.create_task(each) for each in (c.exec("sleep 60"), check_later())]
+    await c.exec("true")
+    for task in tasks:
+        task.cancel()
+
+@evaluate("returns a failure")
+async def _(c):
+    return await c.exec("exit 4")
+
+@evaluate("returns False")
+async def _(c):
+    return 1 == 2
+
+@evaluate("returns early")
+async def _(c):
+    return expect(1, "adds").to_equal(2)
+
 @evaluate("prints")
 async def _(c):
     print("one")
@@ -143,6 +182,13 @@ def run(tmp_path_factory):
         ("expects a call", "error", "put `await` before it"),
         ("gives a wrong argument", "error", "c.exec: command: Input should be a valid string"),
         ("gives up on a call", "pass", None),
+        ("forgets to await its own function", "error", "check_the_build() was never awaited"),
+        ("forgets a task that failed", "fail", 'assert await c.exec("false")'),
+        ("forgets a task that is still going", "error", "check_later() was never awaited"),
+        ("cancels what it started", "pass", None),
+        ("returns a failure", "fail", "the body's result: `exit 4` exited with 4"),
+        ("returns False", "fail", "the body's result: expected True, got False"),
+        ("returns early", "fail", "adds: expected 2, got 1"),
         ("looks at its variables", "pass", None),
         ("hostile / sleeps", "fail", "timeout of 2s ran out"),
         ("hostile / loops", "fail", "timeout of 2s ran out"),
