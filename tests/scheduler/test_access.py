@@ -4,6 +4,7 @@ import socket
 
 import pytest
 
+from evalfarm.core.settings import Settings
 from tests.farm import TOKEN, Farm, Project, free_port
 
 READ_TOKEN = "look-only"
@@ -71,6 +72,16 @@ def test_without_a_token_a_web_page_can_neither_start_nor_read_a_run(tokenless, 
 def test_a_form_on_another_site_changes_nothing(tokenless):
     headers = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}
     assert tokenless.request("POST", "/api/runs/latest/cancel", token=None, headers=headers)[0] == 403
+
+
+def test_a_blank_read_token_lets_nobody_in(tmp_path):
+    with Farm(tmp_path, ["scheduler"], {"EVALFARM_READ_TOKEN": "\n", "EVALFARM_TOKEN": f"{TOKEN}\n"}) as farm:
+        assert [farm.request("GET", "/api/runs", token=token)[0] for token in (None, TOKEN)] == [401, 200]
+
+
+@pytest.mark.parametrize("blank", ["", " ", "\n"])
+def test_a_blank_token_is_no_token(blank):
+    assert Settings.read({"EVALFARM_TOKEN": blank}).token is None
 
 
 def test_off_loopback_a_farm_will_not_start_without_a_token(tmp_path):

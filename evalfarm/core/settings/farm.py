@@ -18,7 +18,13 @@ def _pairs(value: object) -> object:
     return {name.strip(): number for name, _, number in pairs}
 
 
+def _token(value: object) -> object:
+    """A file or a Secret often ends in a newline. A blank token would match a request that has none."""
+    return value.strip() or None if isinstance(value, str) else value
+
+
 Names = Annotated[list[str], BeforeValidator(_names)]
+Token = Annotated[str | None, BeforeValidator(_token)]
 
 
 class FarmSettings(Value):
@@ -42,8 +48,8 @@ class FarmSettings(Value):
     port: int = Field(default=8750, ge=0, le=65535)
     #: A Unix socket to serve the API on, in place of `host` and `port`.
     socket: str | None = None
-    token: str | None = Field(default=None, repr=False)
-    read_token: str | None = Field(default=None, repr=False)
+    token: Token = Field(default=None, repr=False)
+    read_token: Token = Field(default=None, repr=False)
     read_only: bool = False
     ui: bool = True
     #: Serves `/metrics`, `/healthz` and `/readyz` on `host`. Off unless set.

@@ -30,7 +30,7 @@ def cookie_name(request: Request) -> str:
 
 def role_of(settings: Settings, token: str) -> Role | None:
     def matches(expected: str | None) -> bool:
-        return expected is not None and hmac.compare_digest(token.strip().encode(), expected.strip().encode())
+        return expected is not None and hmac.compare_digest(token.strip().encode(), expected.encode())
 
     writes, reads = not settings.token or matches(settings.token), matches(settings.read_token)
     return "write" if writes else "read" if reads else None
