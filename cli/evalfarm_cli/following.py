@@ -60,7 +60,7 @@ async def drive(
 
 async def cancel_and_confirm(client: Client, run: str) -> None:
     record = await client.record(run)
-    if record.status != "running":
+    if record.status not in ("running", "interrupted"):
         say(f"Run {record.id} has already ended ({record.status}): {tally(record.counts)}.")
         return
     await client.cancel(record.id)

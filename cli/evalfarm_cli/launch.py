@@ -37,6 +37,7 @@ class Launch:
         choice = self._with_paths(project_paths(project.root, typed))
         with check_out(project, choice.filters.paths, self.delivery.out) as checkout:
             plan = checkout.plan(choice)
+            project.layers(self._compared_profile)  # refuses one that the project lacks
             hook = load_hook(project, choice.profile)
             if self.dry_run:
                 return self._describe(plan)
@@ -60,9 +61,10 @@ class Launch:
             _say_where(client)
             pushed = await client.pushed(name)
             plans = {plan.profile: plan for plan in pushed.plans}
-            if choice.profile not in plans:
-                known = ", ".join(filter(None, plans)) or "none"
-                raise UsageError(f'"{name}" was pushed with no profile "{choice.profile}"; it has: {known}')
+            for profile in (choice.profile, *filter(None, [self._compared_profile])):
+                if profile not in plans:
+                    known = ", ".join(filter(None, plans)) or "none"
+                    raise UsageError(f'"{name}" was pushed with no profile "{profile}"; it has: {known}')
             when = f", pushed {pushed.pushed_at.astimezone():%Y-%m-%d %H:%M}" if pushed.pushed_at else ""
             say(f'Using the farm\'s copy of "{name}"{when}; local files do not apply.', "dim")
             plan = narrow(plans[choice.profile], choice)
@@ -86,7 +88,7 @@ class Launch:
                 "dim",
             )
             return await self._see_through(
-                client, earlier.id, lambda: client.resume(earlier.id, self.choice.options), hook
+                client, earlier.id, lambda: client.resume(earlier, self.choice.options), hook
             )
 
         return self.target.work(run, project.name if project else name or "", changes=True)
@@ -107,6 +109,12 @@ class Launch:
             record = await drive(client, run, start, interrupted)
             code = await self.delivery.deliver(client, record, None if interrupted.is_set() else hook)
         return exits.INTERRUPTED if interrupted.is_set() else code
+
+    @property
+    def _compared_profile(self) -> str | None:
+        """That of `previous:PROFILE`. Mistyped, it would have no earlier run, and pass for ever."""
+        word, _, profile = (self.against or "").partition(":")
+        return profile or None if word == "previous" else None
 
     def _describe(self, plan: Plan) -> int:
         show(plan_table(plan))

@@ -52,6 +52,8 @@ class Submission(Value):
 class Resumption(Value):
     #: Those that are set replace the run's own.
     options: RunOptions = RunOptions()
+    #: The run's round as the client saw it, so that sending the same resumption twice opens one round.
+    after_round: int | None = None
 
 
 class Accepted(Value):

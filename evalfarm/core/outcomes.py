@@ -66,11 +66,11 @@ def rule(error: BaseException) -> Ruling:
 
 
 def ruling_for(cause: str) -> Ruling:
-    """The table's row for the `cause` of a record."""
-    return _TABLE[_BY_CAUSE[cause]]
+    """The table's row for the `cause` of a record. One that only a newer service knows is unforeseen."""
+    return _TABLE[_BY_CAUSE.get(cause, BaseException)]
 
 
 def revive(cause: str, reason: str) -> Exception:
     """The error behind a cause that crossed from another process."""
-    kind = _BY_CAUSE[cause]
+    kind = _BY_CAUSE.get(cause, BaseException)
     return kind(reason) if issubclass(kind, Exception) else RuntimeError(reason)

@@ -1,25 +1,24 @@
 """The farm as the API and the studio see it: every run, finished or not."""
 
 import asyncio
-from dataclasses import dataclass, field
+import contextlib
 from pathlib import Path
 
 from evalfarm.core import layout
 from evalfarm.core.ledger.bells import Bells
 from evalfarm.core.ledger.link import Link
 from evalfarm.core.ledger.runs import OpenRuns
-from evalfarm.core.plan import Plan
-from evalfarm.core.records.run import RunOrder, RunRecord, RunSummary, Status
+from evalfarm.core.records.run import RunOrder, RunRecord, RunSummary
 from evalfarm.core.settings import Settings
-from evalfarm.core.store import NotStored, Store
+from evalfarm.core.store import NotStored, Store, Unreadable
 from evalfarm.errors import UsageError
-from evalfarm_scheduler.dispatch.progress import Progress
 from evalfarm_scheduler.history import History
-from evalfarm_scheduler.journal import Journal
+from evalfarm_scheduler.live import LiveRecords
 from evalfarm_scheduler.locks import RunLocks
+from evalfarm_scheduler.reading import readable
 
 _ID_LENGTH = 12
-_LIVE_VIEWS = 64
+_READS_AT_ONCE = 16
 
 
 class NotFound(UsageError):
@@ -28,18 +27,6 @@ class NotFound(UsageError):
 
 class Conflict(UsageError):
     """The run is not in a state that allows this."""
-
-
-@dataclass
-class _LiveView:
-    """What has been read of a run in progress, so that the next look reads only what is new."""
-
-    progress: Progress
-    epoch: str
-    reports_read: int = 0
-    files_read: set[str] = field(default_factory=set)
-    record: RunRecord | None = None
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
 class Farm:
@@ -54,7 +41,7 @@ class Farm:
         self.admission = asyncio.Lock()
         # Private farms always have a folder as their store, so under a bucket no lock is ever found.
         self.locks = RunLocks(Path(settings.store).absolute() / "locks")
-        self._views: dict[tuple[str, int], _LiveView] = {}
+        self._live = LiveRecords(store, self.runs)
 
     async def resolve(self, reference: str, project: str | None = None) -> str:
         """The id behind an id, a unique prefix, or `latest`."""
@@ -77,10 +64,10 @@ class Farm:
         order = await self.order(run)
         finished = await self.finished_record(run)
         if finished and not (order and order.round > finished.round):
-            self._views.pop((run, finished.round), None)
+            self._live.forget(run, finished.round)
             return finished
         if order:
-            return await self._live_record(order)
+            return await self._live.record(order, "interrupted" if self.is_interrupted(order) else "running")
         raise NotFound(f"there is no run {run}")
 
     async def summaries(self, project: str | None = None) -> list[RunSummary]:
@@ -88,12 +75,13 @@ class Farm:
         orders = [order for order in await self.orders() if project in (None, order.project)]
         runs = {summary.id: summary for summary in await self.history.summaries(project)}
         for order in orders:
-            runs[order.id] = (await self.record(order.id)).summary()
+            with contextlib.suppress(NotStored, Unreadable):  # one damaged run must not hide the rest
+                runs[order.id] = (await self.record(order.id)).summary()
         return sorted(runs.values(), key=lambda summary: summary.created_at, reverse=True)
 
     async def orders(self) -> list[RunOrder]:
         keys = [stored.key for stored in await self.store.list(layout.ORDERS)]
-        return list((await self.store.load_many(keys, RunOrder)).values())
+        return [order async for order in readable(self.store, keys, RunOrder, _READS_AT_ONCE)]
 
     async def order(self, run: str) -> RunOrder | None:
         try:
@@ -113,26 +101,3 @@ class Farm:
 
     async def _exists(self, run: str) -> bool:
         return await self.store.exists(layout.order(run)) or await self.store.exists(layout.record(run))
-
-    async def _live_record(self, order: RunOrder) -> RunRecord:
-        epoch = await self.runs.epoch(order.id)
-        view = self._views.get((order.id, order.round))
-        if not view or view.epoch != epoch:
-            plan = await self.store.load(layout.plan(order.id), Plan)
-            view = self._views[order.id, order.round] = _LiveView(Progress(order, plan), epoch)
-            if len(self._views) > _LIVE_VIEWS:
-                del self._views[next(iter(self._views))]
-        status: Status = "interrupted" if self.is_interrupted(order) else "running"
-        async with view.lock:
-            if epoch:
-                reports = await self.runs.reports(order.id, view.reports_read)
-                view.reports_read += len(reports)
-            else:  # another farm drives it, or none does
-                journal = await Journal(self.store, order).read(known=view.files_read)
-                view.files_read.update(journal.batches)
-                reports = [report for batch in journal.batches.values() for report in batch.reports]
-            for report in reports:
-                view.progress.apply(report)
-            if reports or not view.record or view.record.status != status:
-                view.record = await asyncio.to_thread(view.progress.record, status)
-            return view.record

@@ -49,7 +49,7 @@ class History:
 
     async def previous(self, series: Series, before: datetime | None = None) -> str | None:
         """The series' reference, among the runs that began before a time if one is given."""
-        runs = (run for run in await self.summaries() if before is None or run.created_at < before)
+        runs = [run for run in await self.summaries() if before is None or run.created_at < before]
         return references(runs).get(series)
 
     async def record(self, run_id: str) -> RunRecord:

@@ -6,10 +6,10 @@ from evalfarm.core import layout
 from evalfarm.core.api import Resumption, Submission
 from evalfarm.core.plan import Plan
 from evalfarm.core.records.run import RunOrder
-from evalfarm_scheduler.dispatch.progress import carry_over
 from evalfarm_scheduler.farm import Conflict, Farm, NotFound
 from evalfarm_scheduler.journal import Journal
 from evalfarm_scheduler.references import series_named
+from evalfarm_scheduler.resumption import carry_over, is_whole
 
 
 async def start(farm: Farm, submission: Submission) -> None:
@@ -36,10 +36,17 @@ async def start(farm: Farm, submission: Submission) -> None:
 async def resume(farm: Farm, run: str, resumption: Resumption) -> None:
     """Opens the run's next round, which starts from the passes and failures of the last."""
     earlier = await farm.order(run)
+    is_shared = not farm.settings.private and not (earlier and earlier.private)
+    if is_shared and (earlier or await farm.record(run)).round - 1 == resumption.after_round:  # sent twice
+        if earlier:
+            await farm.runs.admit(run)
+        return
     if (earlier and not farm.is_interrupted(earlier)) or run in await farm.runs.ids():
         raise Conflict(f"run {run} is still going; `evalfarm attach {run}` follows it")
     _hold(farm, run)
     record = await farm.record(run)
+    if not earlier and is_whole(record):
+        return
     await _need_bundle(farm, record.bundle)
     comparison = earlier or record.regressions
     order = RunOrder(

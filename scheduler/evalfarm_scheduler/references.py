@@ -1,6 +1,6 @@
 """Which run `previous` names."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 from evalfarm.core.plan import Filters, Plan
@@ -27,11 +27,22 @@ def series_named(against: str, run: Plan | RunSummary) -> Series | None:
     return Series.of(run.project, (profile or None) if colon else run.profile, run.filters)
 
 
-def references(newest_first: Iterable[RunSummary]) -> dict[Series, str]:
-    """Each series' latest complete run that had no regression, or that a person accepted."""
+def references(newest_first: Sequence[RunSummary]) -> dict[Series, str]:
+    """Each series' latest complete run that had no regression, or that a person accepted.
+
+    Once a run has regressed against the reference, only one that was compared with it too can show a mend.
+    """
     found: dict[Series, str] = {}
-    for run in newest_first:
-        sound = run.pass_rate is not None and not run.regressed and not run.inconclusive
-        if run.status == "complete" and (sound or run.reference):
-            found.setdefault(Series.of(run.project, run.profile, run.filters), run.id)
+    red: set[Series] = set()
+    for run in reversed(newest_first):
+        series = Series.of(run.project, run.profile, run.filters)
+        is_tested = series in found and run.against == found[series]
+        is_sound = run.pass_rate is not None and not run.regressed and not run.inconclusive
+        if run.status != "complete":
+            continue
+        if run.reference or (is_sound and (is_tested or series not in red)):
+            found[series] = run.id
+            red.discard(series)
+        elif run.regressed and is_tested:
+            red.add(series)
     return found

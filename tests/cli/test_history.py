@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.cli.samples import evals
+from tests.cli.samples import TRIVIAL, evals
 from tests.farm import Project
 
 NAME = "équipe / shop?"
@@ -67,3 +67,11 @@ def test_an_unknown_run_or_profile_and_an_age_with_no_unit_exit_2(sweeps):
     assert ["zzz" in results[0].stderr, "nightly" in results[1].stderr, "30d" in results[2].stderr] == [
         True
     ] * 3
+
+
+@pytest.mark.parametrize("source", [("--project", NAME), ()])
+def test_a_mistyped_profile_in_against_exits_2_and_does_not_pass_for_a_first_sweep(sweeps, source):
+    project, _, _ = sweeps
+    result = project.write(evals(TRIVIAL)).command("run", *source, "--against", "previous:nighlty")
+    assert result.code == 2
+    assert 'no profile "nighlty"' in result.stderr

@@ -48,9 +48,11 @@ def test_after_kill_9_of_the_command_the_farm_cleans_up_and_resume_finishes(proj
     assert (resumed.code, resumed.record["counts"]["pass"]) == (0, 2)
 
 
-def test_what_a_killed_farm_left_is_cleared_by_the_next(project, temporary, tmp_path):
+def test_what_a_killed_farm_left_is_cleared_by_the_next_and_its_run_can_be_cancelled(
+    project, temporary, tmp_path
+):
     with project.write(gated(tmp_path / "never")).start("run") as process:
-        read_until(process.stdout, "waiting")
+        run = run_id(read_until(process.stdout, "waiting", "pass  quick"))
         started = descendants(process.pid)
         process.send_signal(signal.SIGSTOP)
         os.kill(started[0], signal.SIGKILL)
@@ -60,6 +62,7 @@ def test_what_a_killed_farm_left_is_cleared_by_the_next(project, temporary, tmp_
 
     assert "interrupted" in project.command("runs").stdout
     assert list(temporary.iterdir()) == []
+    assert project.command("cancel", run).output == f"Run {run} is cancelled: 1 passed, 1 cancelled.\n"
 
 
 def test_concurrency_above_the_default_slots_is_honoured_and_a_shared_farms_variables_are_not(

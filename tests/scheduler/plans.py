@@ -18,13 +18,14 @@ from evalfarm_scheduler.dispatch.progress import Progress
 _ids = itertools.count()
 
 
-def spec(name="eval", runs=1, agents=(), images=(None,)):
+def spec(name="eval", runs=1, agents=(), images=(None,), **fields):
     return EvalSpec(
         name=name,
         file="evals/a_eval.py",
         options={"runs": runs},
         environments=[EnvironmentSpec(name=image or "default", image=image) for image in images],
         agents=[AgentSpec(name=agent) for agent in agents],
+        **fields,
     )
 
 

@@ -3,10 +3,13 @@ from datetime import UTC, datetime
 import pytest
 
 from evalfarm.core.jobs import PREFLIGHT, Preflight, Report
+from evalfarm.core.ledger.lead import Ending
+from evalfarm.usage import Usage
 from evalfarm_scheduler.dispatch.agenda import Agenda
-from evalfarm_scheduler.dispatch.progress import Progress, carry_over
+from evalfarm_scheduler.dispatch.progress import Progress
 from evalfarm_scheduler.dispatch.turns import take_turns
-from tests.scheduler.plans import agenda, end, spec
+from evalfarm_scheduler.resumption import carry_over
+from tests.scheduler.plans import agenda, attempt_report, end, spec
 
 
 def drive(run, ending=lambda job: {}, slots=1):
@@ -77,6 +80,29 @@ def test_ten_errors_in_a_row_stop_only_the_attempts_that_share_the_cause():
     assert record.counts == {"pass": 30, "fail": 0, "error": 60, "cancelled": 0}
     assert record.status == "complete"
     assert record.attempts[-1].reason == "not started, after 10 errors in a row: image_missing"
+
+
+def test_an_agent_that_cannot_be_installed_stops_no_other_agent():
+    run = agenda(spec("one", runs=30, agents=["broken"]), spec("two", runs=30, agents=["slow"]))
+    for job in take_turns([run], 20, {}):
+        if job.id.startswith("1-"):
+            end(run, job.id, "setup_failed")
+    assert {job.id.partition("-")[0] for job in take_turns([run], 100, {})} == {"2"}
+
+
+def test_environments_that_differ_only_in_their_files_do_not_share_a_failed_setup():
+    tasks = [spec(f"task {n}", environment_hashes={"default": f"files {n}"}) for n in range(12)]
+    _, record = drive(agenda(*tasks), lambda job: {} if job == "12-1" else {"cause": "setup_failed"})
+    assert record.attempts[-1].outcome == "pass"
+
+
+def test_a_cause_that_only_a_newer_worker_knows_is_an_error_like_any_other():
+    run = agenda(spec())
+    (job,) = take_turns([run], 1, {})
+    report = attempt_report(run.progress.cells, job.id, "t", "internal")
+    report = report.model_copy(update={"attempt": report.attempt.model_copy(update={"cause": "novel"})})
+    run.progress.apply(run.progress.rule(Ending(run.id, job.id, "t", Usage(), report), None))
+    assert run.progress.attempts[job.id].outcome == "error"
 
 
 def test_a_result_between_errors_keeps_the_attempts_coming():

@@ -64,11 +64,12 @@ class Client:
             await self.upload(bundle)  # a prune took it a moment ago
             await self.transport.send("POST", "runs", submission)
 
-    async def resume(self, run: str, options: RunOptions) -> str:
-        return (await self._on_run("POST", run, "/resume", api.Accepted, api.Resumption(options=options))).id
+    async def resume(self, earlier: RunRecord, options: RunOptions) -> None:
+        resumption = api.Resumption(options=options, after_round=earlier.round)
+        await self._on_run("POST", earlier.id, "/resume", api.Accepted, resumption)
 
-    async def cancel(self, run: str) -> str:
-        return (await self._on_run("POST", run, "/cancel", api.Accepted)).id
+    async def cancel(self, run: str) -> None:
+        await self._on_run("POST", run, "/cancel", api.Accepted)
 
     async def record(self, run: str) -> RunRecord:
         return await self._on_run("GET", run, "", RunRecord)

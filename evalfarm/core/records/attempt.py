@@ -91,6 +91,11 @@ class AttemptRecord(CellKey):
         identity = dict(zip(("eval", "agent", "environment", "case"), attempt.cell.key, strict=True))
         return cls.model_validate({**identity, "id": attempt.id, "number": attempt.number, **fields})
 
+    def given_up(self) -> AbandonedTry:
+        """The try that counted, as one that does not."""
+        cause, reason = self.cause or "internal", self.reason or ""
+        return AbandonedTry(try_id=self.try_id, cause=cause, reason=reason, usage=self.usage)
+
     @property
     def try_id(self) -> str:
         return self.dir.rpartition("/")[2]

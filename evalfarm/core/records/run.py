@@ -48,6 +48,8 @@ class RunSummary(Rate):
     created_at: datetime
     finished_at: datetime | None = None
     planned: int
+    #: The run that it was compared with.
+    against: str | None = None
     regressed: bool = False
     #: Errors may hide a regression, so `previous` passes over it.
     inconclusive: bool = False
@@ -70,7 +72,7 @@ class RunRecord(RunSummary):
     attempts: list[AttemptRecord] = []
 
     def with_regressions(self, regressions: Regressions) -> Self:
-        verdict = {"regressed": regressions.regressed, "inconclusive": regressions.inconclusive}
+        verdict = regressions.model_dump(include={"against", "regressed", "inconclusive"})
         return self.model_copy(update={"regressions": regressions, **verdict})
 
     def summary(self) -> RunSummary:

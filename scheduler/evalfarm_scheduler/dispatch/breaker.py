@@ -36,9 +36,15 @@ class Breaker:
 
 def _shared(cell: Cell) -> dict[Scope, object]:
     environment = cell.environment
+    contents = cell.eval.environment_hashes.get(environment.name)
     return {
         "eval": cell.eval.name,
-        "environment": (environment.name, environment.image, environment.workspace, *environment.setup),
+        # Setup includes the agent's installation.
+        "environment": (
+            environment.name,
+            cell.eval.environment_hashes.get(environment.name),
+            cell.agent_name,
+        ),
         "image": environment.image,
         "agent": cell.agent_name,
     }

@@ -138,27 +138,6 @@ class Progress:
         )
 
 
-def carry_over(record: RunRecord) -> list[Report]:
-    """The journal that a resumed run starts from: all but its errors and unfinished attempts."""
-    spent = AbandonedTry(try_id="earlier", cause="cancelled", reason="earlier rounds", usage=record.usage)
-    reports = [Report(job="earlier", try_id=spent.try_id, abandoned=spent, free=True)]
-    for attempt in record.attempts:
-        if attempt.outcome in ("pass", "fail"):
-            reports.append(Report(job=attempt.id, try_id=attempt.try_id, attempt=attempt, carried=True))
-            continue
-        reports += (
-            Report(job=attempt.id, try_id=lost.try_id, abandoned=lost, free=True, carried=True)
-            for lost in [*attempt.abandoned, *([_abandon(attempt)] if attempt.tries else [])]
-        )
-    answers = (answer for question in record.questions for answer in question.answers)
-    reports += (
-        Report(job=answer.id, try_id="earlier", answer=answer, carried=True)
-        for answer in answers
-        if answer.result != "error"
-    )
-    return reports
-
-
 def _lost(ending: Ending) -> Report:
     reason = "its worker died, or fell silent for longer than its lease"
     fault = AbandonedTry(try_id=ending.try_id, cause="worker_lost", reason=reason, usage=ending.spent)
@@ -166,10 +145,4 @@ def _lost(ending: Ending) -> Report:
 
 
 def _fault(report: Report) -> AbandonedTry | None:
-    return _abandon(report.attempt) if report.attempt and report.attempt.outcome == "error" else None
-
-
-def _abandon(record: AttemptRecord) -> AbandonedTry:
-    return AbandonedTry(
-        try_id=record.try_id, cause=record.cause or "internal", reason=record.reason or "", usage=record.usage
-    )
+    return report.attempt.given_up() if report.attempt and report.attempt.outcome == "error" else None

@@ -4,11 +4,9 @@ import asyncio
 import logging
 from typing import TYPE_CHECKING
 
-from evalfarm.core import layout
 from evalfarm.core.errors import LedgerDown, StoreDown
 from evalfarm.core.ledger.lead import Lead, LeadLost
 from evalfarm.core.queues import Queue
-from evalfarm.core.records.run import RunOrder
 from evalfarm.errors import EvalfarmError
 from evalfarm_scheduler import metrics
 from evalfarm_scheduler.farm import Farm
@@ -59,10 +57,7 @@ class Reconciler:
     async def _adopt_runs(self) -> None:
         if self._farm.settings.private:
             return
-        known = {layout.order(run) for run in await self._farm.runs.ids()}
-        keys = [
-            stored.key for stored in await self._farm.store.list(layout.ORDERS) if stored.key not in known
-        ]
-        for order in (await self._farm.store.load_many(keys, RunOrder)).values():
-            if not order.private:
+        known = await self._farm.runs.ids()
+        for order in await self._farm.orders():
+            if not order.private and order.id not in known:
                 await self._farm.runs.admit(order.id)
