@@ -20,7 +20,6 @@ Say = Callable[[str], Awaitable[None]]
 
 _log = logging.getLogger(__name__)
 
-_ANSWER_SECONDS = 15
 _OPEN_SECONDS = 60
 
 
@@ -29,6 +28,8 @@ class Tabs:
 
     def __init__(self, browser: Chromium, spares: int) -> None:
         self.browser = browser
+        #: How often the graphics process, which all tabs share, has hung and been replaced.
+        self.resets = 0
         self._open: dict[str, Tab] = {}
         self._spares: deque[asyncio.Task[Tab]] = deque()
         browser.pipe.root.on({"Target.targetCreated": self._created, "Target.targetCrashed": self._crashed})
@@ -108,27 +109,26 @@ class Browsers:
                 await self.close()
             if not self._tabs:
                 program = find_browser(self.settings) or await self._download(say)
-                browser = await self._running.enter_async_context(launch(program, self.settings))
-                # A private farm may never need more than one, and adds a spare for each that it lacked.
-                self._tabs = Tabs(browser, 1 if self.settings.private else self.settings.capture_slots)
-                self._running.push_async_callback(self._tabs.close)
+                # Playwright cannot clean up after a launch that is cancelled halfway.
+                launching = asyncio.create_task(self._launch(program))
+                try:
+                    return await asyncio.shield(launching)
+                finally:
+                    await asyncio.gather(launching, return_exceptions=True)
             return self._tabs
 
     async def close(self) -> None:
         self._tabs = None
         await self._running.aclose()
 
+    async def _launch(self, program: Path) -> Tabs:
+        browser = await self._running.enter_async_context(launch(program, self.settings))
+        # A private farm may never need more than one, and adds a spare for each that it lacked.
+        self._tabs = Tabs(browser, 1 if self.settings.private else self.settings.capture_slots)
+        self._running.push_async_callback(self._tabs.close)
+        return self._tabs
+
     async def _download(self, say: Say | None) -> Path:
         if say is None:
             raise BrowserMissing("there is no Chromium on PATH; install one, or name one in EVALFARM_BROWSER")
         return await download_browser(say, self.settings.environ)
-
-
-async def check_pulse(browser: Chromium) -> None:
-    """Tells a page that hangs from a browser that does, and ends the latter."""
-    try:
-        async with asyncio.timeout(_ANSWER_SECONDS):
-            await browser.pipe.root.send("Browser.getVersion")
-    except TimeoutError:
-        browser.kill()
-        raise CaptureVoid("the browser hung") from None

@@ -20,6 +20,7 @@ from evalfarm_capture.tab import Tab
 _T = TypeVar("_T")
 
 MAX_TEXT_LENGTH = 500_000
+_OWN_STATUS = 'performance.getEntriesByType("navigation")[0]?.responseStatus ?? 0'
 _DRAWN = ("Font", "Image", "Stylesheet")
 #: A feed that grows whenever its end is reached is followed this many times.
 _MAX_GROWTHS = 6
@@ -44,6 +45,7 @@ class Photo:
     status: int
     text: str
     truncated: bool
+    has_canvas: bool
 
     @property
     def size(self) -> tuple[int, int]:
@@ -92,6 +94,8 @@ class Camera:
     async def _shoot(self) -> Photo:
         tab, viewport = self._tab, self._visit.viewport
         await self._settle()
+        if tab.traffic.looked_away and await tab.evaluate(f"awaitArrivals({waits.PATIENCE_SECONDS * 1000})"):
+            await self._settle()
         area, truncated = None, False
         if viewport.full_page:
             await self._reveal()
@@ -100,10 +104,11 @@ class Camera:
             truncated = height * scale > MAX_PAGE_HEIGHT
             height = min(max(height * scale, viewport.height), MAX_PAGE_HEIGHT)
             area = {"x": 0, "y": 0, "width": viewport.width / scale, "height": height / scale, "scale": scale}
-        text = await tab.evaluate(f"visibleText({MAX_TEXT_LENGTH + 1})")
+        text, canvases = await tab.evaluate(f"[visibleText({MAX_TEXT_LENGTH + 1}), findAll('canvas').length]")
+        status = waits.status_of(tab) or await tab.evaluate(_OWN_STATUS)
         png = await self._expose(area)
         return Photo(
-            png, clip(tab.document.url), waits.status_of(tab), clip(text, MAX_TEXT_LENGTH), truncated
+            png, clip(tab.document.url), status, clip(text, MAX_TEXT_LENGTH), truncated, canvases > 0
         )
 
     async def _settle(self) -> None:
@@ -134,6 +139,7 @@ class Camera:
 
     async def _screenshot(self, **beyond: object) -> bytes:
         exposure = self._tab.session.send("Page.captureScreenshot", {"optimizeForSpeed": True, **beyond})
+        self._tab.exposure = exposure
         if beyond and self._visit.viewport.mobile:
             # Chromium forgets the touch screen as such a picture begins, and again as it ends.
             self._tab.emulate_touch()

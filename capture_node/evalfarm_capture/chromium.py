@@ -38,9 +38,10 @@ _SWITCHES = (
     "--block-new-web-contents",
     # A context holds one sandbox's pages only. With its frames in one process, one session sees them all.
     "--disable-site-isolation-trials",
-    # A network or GPU process that died alone would leave a page half loaded, with nothing to show for it.
+    # A network process that died alone would leave a page half loaded, with nothing to show for it.
     "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2",
-    "--in-process-gpu",
+    # `pulse.py` ends a graphics process that hangs, as often as it must.
+    "--disable-gpu-process-crash-limit",
     # The same pixels on every machine and under any load.
     "--disable-gpu",
     "--disable-partial-raster",

@@ -8,7 +8,7 @@ import json
 import sys
 from pathlib import Path
 
-import blazediff
+import blazediff  # type: ignore[import-untyped]
 from PIL import Image, ImageChops
 
 #: Changes that lie within about this many pixels of each other are one region.

@@ -1,7 +1,7 @@
 """What a page says: its console and its uncaught errors."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from evalfarm_capture.devtools import Message, Session
 
@@ -42,10 +42,11 @@ class Lines:
 
 
 class Journal:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, on_failed_request: Callable[[Message], None]) -> None:
         self.console = Lines()
         self.errors = Lines()
         self._session = session
+        self._on_failed_request = on_failed_request
         session.on(
             {
                 "Runtime.consoleAPICalled": self._logged,
@@ -64,14 +65,15 @@ class Journal:
     def _noted(self, event: Message) -> None:
         """The browser's own complaints, such as about CORS. Those about requests are listed elsewhere."""
         entry = event["entry"]
-        if entry["level"] in ("warning", "error") and "networkRequestId" not in entry:
+        if "networkRequestId" in entry:
+            self._on_failed_request(entry)
+        elif entry["level"] in ("warning", "error"):
             self._add(self.console, f"{entry['level']}: {entry['text']}")
 
     def _add(self, lines: Lines, line: str) -> None:
         lines.add(line)
         if lines.count == _MAX_HEARD:
             self._session.post("Runtime.disable")
-            self._session.post("Log.disable")
 
 
 def _format(arguments: list[Message]) -> str:

@@ -1,5 +1,6 @@
 """Takes one shot, from a fresh tab to the stored PNG."""
 
+import asyncio
 import contextlib
 import logging
 from typing import NoReturn
@@ -13,9 +14,9 @@ from evalfarm.core.store import Store
 from evalfarm.core.tasks import first_of
 from evalfarm.durations import describe
 from evalfarm.errors import CaptureFailed, EvalfarmError, UsageError
-from evalfarm_capture import waits
+from evalfarm_capture import pulse, waits
 from evalfarm_capture.baselines import check_baseline
-from evalfarm_capture.browsers import Browsers, check_pulse
+from evalfarm_capture.browsers import Browsers, Tabs
 from evalfarm_capture.camera import Camera, Photo
 from evalfarm_capture.controls import Controls
 from evalfarm_capture.journal import clip
@@ -25,6 +26,10 @@ from evalfarm_capture.tab import Tab
 from evalfarm_capture.uploads import Uploads
 
 _log = logging.getLogger(__name__)
+
+_RESPONSE_SECONDS = 1
+_DRAWING_SECONDS = 30
+_GRAPHICS_HUNG = "the browser's graphics hung, as an endless WebGL shader on any page makes them"
 
 
 class Shot:
@@ -48,7 +53,7 @@ class Shot:
             with self._stopwatch.timing("open"):
                 tabs = await self._browsers.start(lambda line: self._claim.report(Said(text=line)))
                 self._tab = tab = await cleanup.enter_async_context(tabs.use())
-            return await self._keep(await self._photograph(tab))
+            return await self._keep(await self._photograph(tabs, tab))
         except Exception as error:
             return self.failure(error)
 
@@ -64,16 +69,23 @@ class Shot:
         not_ready = isinstance(error, waits.NotReady)
         return self._result(record, "", cause=outcomes.rule(error).cause, not_ready=not_ready)
 
-    async def _photograph(self, tab: Tab) -> Photo:
+    async def _photograph(self, tabs: Tabs, tab: Tab) -> Photo:
         tab.tunnel.bind(self._streams)
+        resets = tabs.resets
         try:
             photo = await first_of(tab.breaks(), self._browse(tab), self._time_limit(tab))
         except (CaptureFailed, UsageError):
             # The app or the eval is blamed only once the farm has been seen to work.
-            await check_pulse(tab.browser)
+            await pulse.check_browser(tab.browser)
+            if self._stopwatch.seconds >= self._job.seconds_left:
+                await pulse.check_graphics(tabs)
+            if tabs.resets != resets:
+                raise CaptureVoid(_GRAPHICS_HUNG) from None
             await self._streams.probe()
             await tab.verify()
             raise
+        if tabs.resets != resets and photo.has_canvas:
+            raise CaptureVoid(_GRAPHICS_HUNG)
         await tab.verify()
         return photo
 
@@ -109,6 +121,7 @@ class Shot:
 
     async def _time_limit(self, tab: Tab) -> NoReturn:
         await self._stopwatch.run_for(self._job.seconds_left)
+        await self._let_the_browser_draw(tab)
         stage, pending = self._stopwatch.stage, tab.traffic.describe()
         if stage == "load":
             doing = "loading the page"
@@ -122,9 +135,21 @@ class Shot:
             doing = f"waiting {describe(self._waiting_for)} after the load"
         if pending:
             doing += f"; still in flight: {pending}"
+        elif stage == "load" and tab.traffic.looked_away:
+            doing += '; wait="idle" would name any request that holds it up'
         elif stage in ("load", "shoot"):
             doing += "; no request was in flight, so a script may be keeping the page busy"
         raise CaptureFailed(f"the timeout of {describe(self._job.timeout)} ran out while {doing}")
+
+    async def _let_the_browser_draw(self, tab: Tab) -> None:
+        """A page that is ready and responsive has done its part, however long the browser takes over it."""
+        exposure = tab.exposure
+        if exposure and not exposure.done() and await tab.responds(_RESPONSE_SECONDS):
+            await asyncio.wait([exposure], timeout=_DRAWING_SECONDS)
+            if not exposure.done():
+                tab.browser.kill()
+                raise CaptureVoid("the browser stopped drawing")
+            await asyncio.sleep(_RESPONSE_SECONDS)  # for the shot to end
 
     async def _keep(self, photo: Photo) -> Result:
         job, baseline = self._job, None

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import json
 import re
+import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,7 @@ from evalfarm_capture.traffic import Traffic
 from evalfarm_capture.tunnel import Tunnel
 
 _SCRIPTS = Path(__file__).with_name("scripts")
-_LIBRARY = ("elements", "settle", "panes", "reveal", "mask", "text")
+_LIBRARY = ("elements", "settle", "arrivals", "panes", "reveal", "mask", "text")
 _PHONE = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} Mobile Safari/537.36"
 )
@@ -41,7 +42,7 @@ class Document:
     url: str
     #: The browser shows an error page of its own in its place.
     unreachable: bool = False
-    parsed: bool = False
+    parsed_at: float | None = None
     loaded: bool = False
     #: Our scripts' context, apart from the page's own.
     world: int | None = None
@@ -58,14 +59,15 @@ class Tab:
         self.session = session
         self.document = Document("", "about:blank")
         self.crash: Exception | None = None
+        #: The latest picture that the browser was asked for.
+        self.exposure: asyncio.Future[Message] | None = None
         self._changed = asyncio.Event()
         self._crashed = asyncio.Event()
         self._seed: tuple[str, str] | None = None
-        self.traffic = Traffic(target, self._changed.set)
-        self.journal = Journal(session)
+        self.traffic = Traffic(session, target, self._changed.set)
+        self.journal = Journal(session, self.traffic.logged)
         session.on(
             {
-                **self.traffic.handlers,
                 "Page.frameNavigated": self._navigated,
                 "Page.navigatedWithinDocument": self._moved,
                 "Page.domContentEventFired": self._parsed,
@@ -95,7 +97,6 @@ class Tab:
                 session.send("Page.enable"),
                 session.send("Runtime.enable"),
                 session.send("Log.enable"),
-                session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1}),
                 session.send("Emulation.setFocusEmulationEnabled", {"enabled": True}),
                 tab._resize(Viewport()),
             )
@@ -198,6 +199,14 @@ class Tab:
         await first_of(self._crashed.wait(), self.browser.pipe.closed.wait(), self.tunnel.breaks())
         raise self.crash or CaptureVoid("the browser ended")
 
+    async def responds(self, seconds: float) -> bool:
+        """False if the page's own scripts keep it from answering."""
+        with contextlib.suppress(TimeoutError, Refused):
+            async with asyncio.timeout(seconds):
+                await self.session.send("Runtime.evaluate", {"expression": "0"})
+                return True
+        return False
+
     async def verify(self) -> None:
         """Raises if something outside the page has had a hand in what it shows, or in how it failed."""
         await self.tunnel.verify()
@@ -238,12 +247,15 @@ class Tab:
             self.document.url = event["url"]
 
     def _parsed(self, _: Message) -> None:
-        self.document.parsed = True
+        self.document.parsed_at = time.monotonic()
+        self.traffic.watch()
         self._changed.set()
 
     def _loaded(self, event: Message) -> None:
         if event.get("frameId", self.target) == self.target:
             self.document.loaded = True
+            if self.traffic.looked_away:
+                self.traffic.watch()
             self._changed.set()
 
     def _answer(self, event: Message) -> None:

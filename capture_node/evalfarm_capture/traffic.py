@@ -1,11 +1,17 @@
-"""A page's requests: which are in flight, which failed, and how its documents were answered."""
+"""A page's requests: which are in flight, which failed, and how its documents were answered.
 
+Reporting them costs Chromium a quarter of the time that a dev server's hundreds of modules take to load. So
+where only the load is waited for, the reports are off from the first few scripts until the document is
+parsed. What fails meanwhile reaches the log, and what is yet to be drawn is asked of the page itself.
+"""
+
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from evalfarm.core.errors import CaptureVoid
-from evalfarm_capture.devtools import Handlers, Message
+from evalfarm_capture.devtools import Message, Session
 from evalfarm_capture.journal import Lines, clip
 
 #: A page is idle with this many requests in flight, which leaves room for long polls.
@@ -13,6 +19,8 @@ IDLE_REQUESTS = 2
 #: Chromium's words for trouble on the node itself.
 _NODE_ERRORS = ("net::ERR_NETWORK_CHANGED", "net::ERR_PROXY_CONNECTION_FAILED")
 _NAMED_REQUESTS = 5
+_SCRIPTS_WATCHED = 16
+_LOGGED_FAILURE = re.compile(r"status of (\d{3})|(net::\w+)")
 
 
 @dataclass(slots=True)
@@ -32,27 +40,41 @@ class Request:
 
 
 class Traffic:
-    def __init__(self, frame: str, on_change: Callable[[], None]) -> None:
+    def __init__(self, session: Session, frame: str, on_change: Callable[[], None]) -> None:
         self.in_flight: dict[str, Request] = {}
         self.failed = Lines()
         #: The main frame's latest requests for a document, by loader.
         self.documents: dict[str, Request] = {}
-        #: The last script of the current document that was answered with 504.
-        self.stale_script: Request | None = None
+        #: A script of the current document was answered with 504.
+        self.stale_script = False
         #: When more than `IDLE_REQUESTS` were last in flight.
         self.busy_until = 0.0
+        #: Nothing will count requests, so the reports may be off for a while.
+        self.may_look_away = False
+        self.looked_away = False
+        self._watching = False
+        self._scripts = 0
+        self._listed: set[str] = set()
         self._fault: str | None = None
+        self._session = session
         self._frame = frame
         self._on_change = on_change
+        session.on(
+            {
+                "Network.requestWillBeSent": self._began,
+                "Network.responseReceived": self._answered,
+                "Network.loadingFinished": self._ended,
+                "Network.loadingFailed": self._failed,
+            }
+        )
+        self.watch()
 
-    @property
-    def handlers(self) -> Handlers:
-        return {
-            "Network.requestWillBeSent": self._began,
-            "Network.responseReceived": self._answered,
-            "Network.loadingFinished": self._ended,
-            "Network.loadingFailed": self._failed,
-        }
+    def watch(self) -> None:
+        """Has every request reported from now on."""
+        self.may_look_away = False
+        if not self._watching:
+            self._watching = True
+            self._session.post("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1})
 
     def verify(self) -> None:
         """Raises if the node, and not the app, has failed a request."""
@@ -63,7 +85,9 @@ class Traffic:
         """A new document has replaced the old one, whose requests will never be heard of again."""
         self.in_flight = {key: request for key, request in self.in_flight.items() if request.loader == loader}
         self.documents = {key: request for key, request in self.documents.items() if key == loader}
-        self.stale_script = None
+        self.stale_script = False
+        if self.looked_away:
+            self.watch()
 
     def forget_frame(self, frame: str) -> None:
         for key in [key for key, request in self.in_flight.items() if request.frame == frame]:
@@ -75,35 +99,42 @@ class Traffic:
         more = f" and {len(requests) - _NAMED_REQUESTS} more" if len(requests) > _NAMED_REQUESTS else ""
         return ", ".join(map(str, requests[:_NAMED_REQUESTS])) + more
 
+    def logged(self, entry: Message) -> None:
+        """The log's word of a failed request, which counts only where no report has told of it."""
+        key, failure = entry["networkRequestId"], _LOGGED_FAILURE.search(entry["text"])
+        if failure and key not in self.in_flight and key not in self._listed:
+            self.stale_script |= failure[1] == "504"
+            self._list(key, clip(entry.get("url", "")), failure[1] or failure[2])
+
     def _began(self, event: Message) -> None:
         url, kind, loader = event["request"]["url"], event.get("type", "Other"), event["loaderId"]
         # An event stream is meant to stay open. A worker's script has no loader, and ends out of our sight.
-        if kind == "EventSource" or not loader or not url.startswith("http"):
+        if not self._watching or kind == "EventSource" or not loader or not url.startswith("http"):
             return
-        request = Request(
-            event["request"]["method"], url, kind, event.get("frameId"), loader, time.monotonic()
+        method, frame = event["request"]["method"], event.get("frameId")
+        request = self.in_flight[event["requestId"]] = Request(
+            method, url, kind, frame, loader, time.monotonic()
         )
-        self.in_flight[event["requestId"]] = request
-        if kind == "Document" and request.frame == self._frame:
+        if kind == "Document" and frame == self._frame:
             self.documents[loader] = request
+        self._scripts += kind == "Script"
+        if self.may_look_away and self._scripts > _SCRIPTS_WATCHED:
+            self._watching, self.looked_away, self.in_flight = False, True, {}
+            self._session.post("Network.disable")
         self._on_change()
 
     def _answered(self, event: Message) -> None:
         if request := self.in_flight.get(event["requestId"]):
             request.status = event["response"]["status"]
-            if request.status == 504 and request.kind == "Script":
-                self.stale_script = request
-            # Only some builds of Chromium ask for an icon that the page never named.
-            if request.status >= 400 and not request.url.endswith("/favicon.ico"):
-                self.failed.add(f"{request}: {request.status}")
+            self.stale_script |= request.status == 504 and request.kind == "Script"
+            if request.status >= 400:
+                self._list(event["requestId"], str(request), str(request.status))
 
     def _failed(self, event: Message) -> None:
-        if event["errorText"] in _NODE_ERRORS:
-            self._fault = event["errorText"]
         if request := self.in_flight.get(event["requestId"]):
-            request.error = event["errorText"] or event.get("blockedReason", "blocked")
+            request.error = error = event["errorText"] or event.get("blockedReason", "blocked")
             if request.status < 400 and not event.get("canceled"):
-                self.failed.add(f"{request}: {explain(request.error)}")
+                self._list(event["requestId"], str(request), error)
         self._ended(event)
 
     def _ended(self, event: Message) -> None:
@@ -111,6 +142,14 @@ class Traffic:
             self.busy_until = time.monotonic()
         self.in_flight.pop(event["requestId"], None)
         self._on_change()
+
+    def _list(self, key: str, request: str, failure: str) -> None:
+        self._listed.add(key)
+        if failure in _NODE_ERRORS:
+            self._fault = failure
+        # Only some builds of Chromium ask for an icon that the page never named.
+        if not request.endswith("/favicon.ico"):
+            self.failed.add(f"{request}: {explain(failure)}")
 
 
 def explain(error: str | None) -> str:

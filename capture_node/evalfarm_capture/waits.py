@@ -9,12 +9,13 @@ from evalfarm.errors import CaptureFailed, UsageError
 from evalfarm_capture.devtools import Refused
 from evalfarm_capture.journal import clip
 from evalfarm_capture.tab import Tab
-from evalfarm_capture.traffic import IDLE_REQUESTS, Request, explain
+from evalfarm_capture.traffic import IDLE_REQUESTS, explain
 
 IDLE_SECONDS = 0.5
 #: A browser hides text for three seconds while its font loads, and then draws it in the fallback.
 PATIENCE_SECONDS = 3.3
 _LOOK_SECONDS = 0.1
+_BESIDE_THE_LOAD = ("XHR", "Fetch", "Media", "Ping", "Preflight", "Prefetch", "Other")
 #: What a server that is restarting does to a connection.
 _DROPPED = tuple(
     f"net::ERR_{name}"
@@ -27,6 +28,7 @@ class NotReady(CaptureFailed):
 
 
 async def open_page(tab: Tab, visit: Visit) -> None:
+    tab.traffic.may_look_away = visit.wait != "idle" and not visit.instructions
     try:
         going = await tab.session.send("Page.navigate", {"url": visit.url})
     except Refused:
@@ -52,7 +54,7 @@ async def open_page(tab: Tab, visit: Visit) -> None:
 
 
 def status_of(tab: Tab) -> int:
-    """The HTTP status of the document on show. Raises if there is none to show."""
+    """The HTTP status of the document on show, or 0 if it was not seen. Raises if there is none to show."""
     request = tab.traffic.documents.get(tab.document.loader)
     status = request.status if request else 0
     # An error with no body is an answer too, though the browser shows its own page for it.
@@ -76,17 +78,23 @@ async def loaded(tab: Tab) -> None:
     def done() -> bool:
         return tab.document.loaded and not tab.navigating
 
-    def overdue_fonts() -> bool:
-        late = time.monotonic() - PATIENCE_SECONDS
-        holding = [request for request in tab.traffic.in_flight.values() if _holds_load(request)]
-        return (
-            tab.document.parsed
-            and bool(holding)
-            and all(request.kind == "Font" and request.began < late for request in holding)
-        )
+    while not await tab.until(done, _LOOK_SECONDS):
+        document = tab.document
+        if await _only_fonts_are_overdue(tab):
+            document.loaded = True
 
-    while not (done() or overdue_fonts()):
-        await tab.until(done, _LOOK_SECONDS)
+
+async def _only_fonts_are_overdue(tab: Tab) -> bool:
+    late, parsed_at = time.monotonic() - PATIENCE_SECONDS, tab.document.parsed_at
+    holding = [request for request in tab.traffic.in_flight.values() if request.kind not in _BESIDE_THE_LOAD]
+    if parsed_at is None or any(request.kind != "Font" or request.began > late for request in holding):
+        return False
+    if holding or not tab.traffic.looked_away:
+        return bool(holding)
+    try:
+        return parsed_at < late and bool(await tab.evaluate("onlyFontsAreLoading()"))
+    except Refused:
+        return False
 
 
 async def idle(tab: Tab) -> None:
@@ -118,7 +126,3 @@ async def arrivals(tab: Tab, *, kinds: Collection[str] | None = None, since: flo
         return False
     await tab.until(lambda: not due(), max(deadlines) - time.monotonic())
     return True
-
-
-def _holds_load(request: Request) -> bool:
-    return request.kind not in ("XHR", "Fetch", "Media", "Ping", "Preflight", "Prefetch", "Other")

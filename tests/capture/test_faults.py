@@ -37,6 +37,23 @@ EVAL = """
 """
 
 
+SHADER = """
+    import asyncio
+
+    from evalfarm import Environment, evaluate
+
+    @evaluate("shader", environment=Environment("site", workspace="site"))
+    async def shader(c):
+        app = await c.serve("python3 server.py")
+        await c.capture(app, name="before")
+        endless = asyncio.create_task(c.capture(app, path="/shader.html"))
+        await asyncio.sleep(3)
+        await c.capture(app, name="beside", timeout=4)
+        endless.cancel()
+        await asyncio.wait([endless])
+"""
+
+
 class GatedRun:
     started = []
 
@@ -135,6 +152,21 @@ def test_a_killed_browser_costs_only_the_shot(farm, node, tmp_path):
         assert line in metrics
     (picture,) = farm.store.rglob("page~2.png")
     assert f"evalfarm_upload_bytes_total {picture.stat().st_size}" in metrics
+
+
+def test_a_browser_that_hangs_is_replaced_and_the_app_is_not_blamed(farm, node, tmp_path):
+    run = GatedRun(farm, tmp_path, timeout=5)
+    run.await_request()
+    os.kill(browser_of(node), signal.SIGSTOP)
+    run.await_line("retrying")
+    assert_only_the_capture_was_repeated(run, run.finish(), "the browser hung")
+
+
+def test_an_endless_shader_on_one_page_fails_no_other(farm, node, tmp_path):
+    result = site_project(tmp_path / "shader", SHADER, farm.client_env).run()
+    beside = Shot(result, result.attempt("shader"), "beside")
+    assert (beside.attempt["outcome"], beside.color()) == ("pass", GREEN)
+    assert "retrying beside (shot 2 of 3): the browser's graphics hung" in result.output
 
 
 def test_three_void_shots_are_an_error_and_never_a_failure(farm, node, tmp_path):

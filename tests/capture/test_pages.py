@@ -69,9 +69,26 @@ def test_a_page_that_never_loads_times_out_and_names_what_holds_it(page):
     assert "/hang?picture" in page("stuck").failure
 
 
-def test_a_font_that_never_arrives_gives_way_to_the_fallback(page):
-    assert (0, 0, 0) in page("font").colors((0, 0, 200, 60))
-    assert page("font").picture.tobytes() == page("fallback").picture.tobytes()
+@pytest.mark.parametrize("case", ["font", "modules, font"])
+def test_a_font_that_never_arrives_gives_way_to_the_fallback(page, case):
+    assert (0, 0, 0) in page(case).colors((0, 0, 200, 60))
+    assert page(case).picture.tobytes() == page("fallback").picture.tobytes()
+
+
+def test_nothing_is_lost_of_a_page_of_many_modules(page):
+    assert page("modules, picture").color() == page("modules, moved").color() == GREEN
+    (failed,) = page("modules, picture").page["failed_requests"]
+    assert failed.endswith("/missing.png: 404")
+    assert page("modules, moved").record["status"] == 404
+
+
+@pytest.mark.parametrize("case", ["after the load", "modules, after the load"])
+def test_pictures_that_a_script_adds_after_the_load_are_waited_for(page, case):
+    assert (page(case).color(50, 50), page(case).color(50, 150)) == (GREEN, BLUE)
+
+
+def test_a_dev_server_that_answers_504_and_reloads_is_waited_for(page):
+    assert page("modules, stale").color() == GREEN
 
 
 def test_cjk_and_emoji_are_real_glyphs(page):
@@ -118,8 +135,8 @@ def test_animations_and_transitions_are_at_their_end_and_there_is_no_caret(page)
     assert page("animated").colors((0, 500, 1280, 720)) == {WHITE}
 
 
-def test_canvases_are_drawn_with_webgl_too(page):
-    assert page("drawn").color(1270, 10) == GREEN
+def test_webgl_is_drawn(page):
+    assert page("webgl").color(10, 10) == GREEN
 
 
 def test_dialogs_are_answered(page):

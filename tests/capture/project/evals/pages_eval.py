@@ -1,5 +1,7 @@
 """One capture a case. The tests look at what came of each."""
 
+from urllib.parse import quote
+
 from evalfarm import Environment, Wait, evaluate
 
 site = Environment("site", workspace="site")
@@ -7,7 +9,25 @@ site = Environment("site", workspace="site")
 FULL = {"viewport": "full-page"}
 SHORT = {"timeout": 4}
 
+NEVER = "<style>@font-face { font-family: N; src: url(/hang) } * { font-family: N, sans-serif }</style>"
+
+
+def modules(then, query=""):
+    return {"path": f"/modules?then={quote(then, safe='')}{query}"}
+
+
 PAGES = {
+    "modules, font": modules(f"document.body.innerHTML = '{NEVER}Fallback'; document.body.offsetWidth"),
+    "modules, picture": modules(
+        "document.body.innerHTML = '<img width=1280 src=/image?is=00ff00&delay=0.5><img src=/missing.png>'"
+    ),
+    "modules, after the load": modules(
+        "onload = () => setTimeout(() => document.body.innerHTML = `"
+        "<img width=99 src=/image?is=00ff00&delay=1>"
+        "<div style='height: 99px; background: url(/image?is=0000ff&delay=1.5)'></div>`)"
+    ),
+    "modules, moved": modules("location = '/color?is=00ff00&status=404'"),
+    "modules, stale": modules("document.body.className = 'green'", "&stale=1"),
     "font": {"path": "/font.html"},
     "tall": {"path": "/tall.html", **FULL},
     "endless": {"path": "/endless.html", "wait": "idle", **SHORT},
@@ -25,6 +45,7 @@ PAGES = {
     "starting": {"path": "/starting"},
     "talkative": {"path": "/talkative.html"},
     "chatter": {"path": "/chatter.html"},
+    "after the load": {"path": "/decorated.html"},
     "duration": {"path": "/late.html", "wait": "1500ms"},
     "instructed": {"path": "/late.html", "instructions": [Wait("1s"), Wait("idle")]},
     "idle": {"path": "/fetching.html", "wait": "idle"},
@@ -59,7 +80,7 @@ PAGES = {
         "cookies": {"visitor": "ada"},
         "local_storage": {"user": "ada"},
     },
-    "drawn": {"path": "/drawn.html"},
+    "webgl": {"path": "/webgl.html"},
     "exit": {"path": "/exit"},
 }
 

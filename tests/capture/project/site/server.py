@@ -79,6 +79,22 @@ class Handler(SimpleHTTPRequestHandler):
     def get_cached(self):
         self.answer(f"write('fetch {visits['/cached']}')", Cache_Control="max-age=9999, immutable")
 
+    def get_modules(self):
+        """A page of many modules, as a dev server gives, which then does what `then` says."""
+        imports = "".join(f"import '/module?{number}';" for number in range(40))
+        stale = "import '/stale';" * ("stale" in self.query)
+        main = f"<script type=module>{imports}{stale}{self.query['then']}</script>"
+        reload = (
+            "<script>addEventListener('error', () => setTimeout('location.reload()', 300), true)</script>"
+        )
+        self.answer(f"<!doctype html><link rel=stylesheet href=base.css><body>{reload * bool(stale)}{main}")
+
+    def get_module(self):
+        self.answer("", Content_Type="text/javascript")
+
+    def get_stale(self):
+        self.answer("", 504 if visits["/stale"] == 1 else 200, Content_Type="text/javascript")
+
     def get_secret(self):
         secret = os.environ["SHOP_KEY"]
         script = f"console.log('{secret}'); fetch('/{secret}'); location.hash = '{secret}'; throw '{secret}'"
