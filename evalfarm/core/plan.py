@@ -59,6 +59,10 @@ class EvalSpec(Value):
     questions: list[QuestionSpec] = []
     #: A hash of the body's source, to tell an edited eval from a regression.
     source_hash: str = ""
+    #: A hash of the constants, and the project's functions and classes, that the body uses.
+    definitions_hash: str = ""
+    #: Agent name to a hash of its arguments and, for a project's own, its class.
+    agent_hashes: dict[str, str] = {}
     #: Environment name to a hash of its specification and its workspace's files.
     environment_hashes: dict[str, str] = {}
 

@@ -156,6 +156,59 @@ def test_a_hash_changes_only_with_what_it_covers(project, plan):
     assert changed(page="b") == ["environment"]
 
 
+def test_what_a_body_or_an_agent_uses_from_around_it_is_hashed_and_nothing_else(project, plan):
+    def hashes(**edit):
+        fingerprints._functions.cache_clear()
+        parts = "prompt helper nested neighbour closure method unused command variable parser"
+        text = {**dict.fromkeys(parts.split(), "a"), **edit}
+        project.write({"evals/shared.py": "LIMIT = '{neighbour}'\nOTHER = '{unused}'".format(**text)})
+        source = """
+            import shared
+            PROMPT, DEEP, send = '{prompt}', ['{nested}'], '{unused}'
+
+            class Page:
+                def check(self): return '{method}'
+
+            class Own(agents.Command):
+                def read(self, line, report): report.say('{parser}')
+
+            def helper(): return [('{helper}', DEEP, helper) for _ in Page().check()]
+
+            def declare(word):
+                @evaluate('e', agent=[agents.Command('{command}', env=dict(V='{variable}')), Own('x', 'own')])
+                async def e(c): await c.send(PROMPT + word + shared.LIMIT + helper())
+
+            declare('{closure}')
+        """
+        (spec,) = plan(source.format(**text)).evals
+        return {"source": spec.source_hash, "definitions": spec.definitions_hash, **spec.agent_hashes}
+
+    def changed(part):
+        return [key for key, value in hashes(**{part: "b"}).items() if value != before[key]]
+
+    before = hashes()
+    for part in ("prompt", "helper", "nested", "neighbour", "closure", "method"):
+        assert changed(part) == ["definitions"], part
+    assert changed("command") == changed("variable") == ["command"]
+    assert (changed("parser"), changed("unused")) == (["own"], [])
+
+
+def test_a_case_can_be_a_web_or_a_long_chain_of_objects(plan):
+    source = """
+        from types import SimpleNamespace
+
+        web, chain = [SimpleNamespace(name=n) for n in range(30)], None
+        for node in web:
+            node.neighbours = list(web)
+        for _ in range(5000):
+            chain = [chain]
+
+        @evaluate("e", cases={"web": web, "chain": chain})
+        async def e(c): ...
+    """
+    assert len(set(plan(source).evals[0].cases.values())) == 2
+
+
 def test_hashes_are_the_same_in_another_process_and_another_checkout(tmp_path):
     source = """
         import dataclasses, pathlib, re
@@ -166,8 +219,8 @@ def test_hashes_are_the_same_in_another_process_and_another_checkout(tmp_path):
 
         data = [Task({"a", "b", "c", "d"}), pathlib.Path(__file__), object(), lambda x: x, re.compile("x")]
 
-        @evaluate("e", cases={"c": data})
-        async def e(c): ...
+        @evaluate("e", cases={"c": data, "text": __file__}, agent=agents.Command("true"))
+        async def e(c): print(data, Task, re)
     """
     first, second = (
         json.loads(

@@ -67,6 +67,8 @@ def test_an_edited_body_is_no_regression():
     [
         ("environment", {"environment_hashes": {"web": "1"}}, {"environment_hashes": {"web": "2"}}),
         ("agent", {"agents": [AgentSpec("a", model="big")]}, {"agents": [AgentSpec("a", model="small")]}),
+        ("agent", *({"agents": ["a"], "agent_hashes": {"a": command}} for command in "12")),
+        ("definitions", {"definitions_hash": "1"}, {"definitions_hash": "2"}),
         ("options", {}, {"options": {"timeout": 5}}),
     ],
 )

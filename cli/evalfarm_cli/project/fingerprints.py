@@ -7,9 +7,12 @@ import inspect
 import json
 import re
 import tokenize
-from collections.abc import Callable, Mapping, Set
+from collections import ChainMap
+from collections.abc import Callable, Mapping, MutableMapping, Set
 from pathlib import Path, PurePath
 from typing import Any
+
+_DEEPEST = 100
 
 
 def source_hash(body: Callable[..., Any]) -> str:
@@ -20,7 +23,7 @@ def source_hash(body: Callable[..., Any]) -> str:
 
 def data_hash(value: object, root: Path) -> str:
     """Covers a case's data, or anything else made of plain values and objects."""
-    return _hash(json.dumps(_plain(value, root, ())))
+    return _hash(json.dumps(_plain(value, root, {}, 0)))
 
 
 @functools.cache
@@ -39,20 +42,26 @@ def _functions(file: str) -> dict[int, str]:
     return hashes
 
 
-def _plain(value: object, root: Path, within: tuple[int, ...]) -> object:
-    if isinstance(value, str | int | float | None):
+def _plain(value: object, root: Path, seen: MutableMapping[int, object], depth: int) -> object:
+    if isinstance(value, str):  # the same wherever the project is checked out
+        return value.replace(f"{root}/", "") if value != str(root) else "."
+    if isinstance(value, int | float | None):
         return value
-    if id(value) in within:
+    if id(value) in seen or depth > _DEEPEST:
         return "..."
-    plain = functools.partial(_plain, root=root, within=(*within, id(value)))
+    # Each is spelt out once, or objects that refer to one another would be walked along every path.
+    if isinstance(value, dict | list) or getattr(value, "__dict__", None):
+        seen[id(value)] = value
+    plain = functools.partial(_plain, root=root, seen=seen, depth=depth + 1)
     if isinstance(value, Mapping):
         return sorted(([plain(key), plain(item)] for key, item in value.items()), key=lambda kv: repr(kv[0]))
     if isinstance(value, Set):
-        return sorted(map(plain, value), key=repr)
+        # A set's order differs between processes, so no member may see what another has spelt out.
+        return sorted((plain(member, seen=ChainMap({}, seen)) for member in value), key=repr)
     if isinstance(value, list | tuple):
         return list(map(plain, value))
-    if isinstance(value, PurePath):  # the same wherever the project is checked out
-        return str(value.relative_to(root) if value.is_relative_to(root) else value)
+    if isinstance(value, PurePath):
+        return plain(str(value))
     if inspect.isfunction(value):
         return source_hash(value)
     if inspect.isclass(value) or inspect.ismodule(value):

@@ -14,6 +14,7 @@ from evalfarm_cli.project.cascade import resolve
 from evalfarm_cli.project.collection import DEFAULT_FOLDER, collect, eval_files
 from evalfarm_cli.project.config import Project
 from evalfarm_cli.project.contents import list_contents
+from evalfarm_cli.project.definitions import Definitions
 from evalfarm_cli.project.environments import Environments
 from evalfarm_cli.project.packing import Bundle, pack
 from evalfarm_cli.project.selection import Choice, narrow
@@ -30,7 +31,7 @@ class Checkout:
 
     def plan(self, choice: Choice) -> Plan:
         root, layers = self.project.root, self.project.layers(choice.profile)
-        environments = Environments(root, self.bundle.digests)
+        environments, definitions = Environments(root, self.bundle.digests), Definitions(root)
         commit, branch = git.revision(root, os.environ)
         # Not validated: only the filters settle whether it is within the limit on attempts.
         whole = Plan.model_construct(
@@ -40,7 +41,10 @@ class Checkout:
             branch=branch,
             bundle=self.bundle.sha256,
             options=resolve(RunOptions, layers),
-            evals=[specify(file, declared, layers, environments, root) for file, declared in self.evals],
+            evals=[
+                specify(file, declared, layers, environments, definitions, root)
+                for file, declared in self.evals
+            ],
         )
         return narrow(whole, choice)
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from evalfarm.agents import Agent
 from evalfarm.core.options import Options
 from evalfarm.core.plan import EvalSpec, QuestionSpec
 from evalfarm.environment import Environment
@@ -11,6 +12,7 @@ from evalfarm.errors import UsageError
 from evalfarm.evaluation import Eval, Question
 from evalfarm_cli.project.cascade import resolve
 from evalfarm_cli.project.declarations import check_layer
+from evalfarm_cli.project.definitions import Definitions
 from evalfarm_cli.project.environments import DEFAULT_ENVIRONMENT, Environments
 from evalfarm_cli.project.fingerprints import data_hash, source_hash
 from evalfarm_cli.project.mistakes import checked
@@ -19,7 +21,12 @@ _COMPARISON_DEFAULTS = {"runs": 4}
 
 
 def specify(
-    file: str, declared: Eval, below: Sequence[Mapping[str, Any]], environments: Environments, root: Path
+    file: str,
+    declared: Eval,
+    below: Sequence[Mapping[str, Any]],
+    environments: Environments,
+    definitions: Definitions,
+    root: Path,
 ) -> EvalSpec:
     """`below` holds the layers of `evalfarm.toml`, which the eval's groups and the eval win over."""
     place = declared.origin.shown(root)
@@ -39,9 +46,16 @@ def specify(
         "cases": {name: data_hash(data, root) for name, data in (declared.innermost("cases") or {}).items()},
         "questions": [_question(q, options, sides, place) for q in declared.innermost("questions") or ()],
         "source_hash": source_hash(declared.body),
+        "definitions_hash": definitions.hash(declared.body),
+        "agent_hashes": {agent.name: _agent_hash(agent, definitions, root) for agent in declared.agents},
         "environment_hashes": {arm.spec.name: arm.hash for arm in arms},
     }
     return checked(EvalSpec, fields, lambda _: place)
+
+
+def _agent_hash(agent: Agent, definitions: Definitions, root: Path) -> str:
+    """A built-in agent's class is left out, or an upgrade of evalfarm would read as an edit."""
+    return data_hash([type(agent), vars(agent), definitions.hash(agent)], root)
 
 
 def _arms(declared: Eval) -> list[Environment]:

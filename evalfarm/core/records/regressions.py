@@ -17,7 +17,7 @@ class CellChange(CellKey):
     after: Counts | None
     #: Of the one-sided Fisher test, after Holm's correction.
     p_value: float | None = None
-    #: Which of its `eval`, `case`, `options`, `environment` and `agent` were edited since.
+    #: Which of its `eval`, `case`, `definitions`, `options`, `environment` and `agent` were edited since.
     edits: list[str] = []
 
 

@@ -33,7 +33,7 @@ class CellRecord(CellKey, Rate):
     under_minimum: bool = False
     #: It belongs to the baseline arm of a comparison, so it cannot fail the run.
     is_baseline: bool = False
-    #: A hash each of its `eval`, `case`, `options`, `environment` and `agent`, to tell what was edited.
+    #: A hash of each of its parts, such as `eval` and `agent`, to tell what was edited.
     fingerprint: dict[str, str] = {}
 
 
