@@ -21,6 +21,8 @@ class Job(Value):
     #: `PREFLIGHT`, the attempt's id or the pair's.
     id: str
     pair: Pair | None = None
+    #: For the preflight: this round has a `max_cost`. A resume can add one that the plan lacks.
+    counts_cost: bool = False
 
     @property
     def key(self) -> str:

@@ -82,3 +82,35 @@ def test_judges_and_questions_count_towards_the_budget(tmp_path):
     assert second.record["status"] == "complete"
     assert len(server.requests) > 4
     assert usage["input_tokens"] == 4 * 100 + len(server.requests) * INPUT_TOKENS
+
+
+def test_a_run_says_what_its_max_cost_does_not_count_even_if_a_resume_adds_it(tmp_path):
+    source = """
+        from evalfarm import agents, evaluate
+
+        @evaluate("e", agent=agents.Command("true"), judge=dict(model="openai-chat:home-made"), runs=2)
+        async def e(c):
+            if c.attempt.number == 2:
+                await c.judge("Is it done?")
+            raise ValueError
+    """
+    with StandIn(lambda request: {"reasoning": "So it is.", "score": 1}) as server:
+        project = Project(tmp_path / "project", {"evals/a_eval.py": source}, server.environ)
+        assert "max_cost" not in project.command("run").output
+        resumed = project.command("run", "--resume", "latest", "--max-cost", 5).output
+    assert 'max_cost does not count model "openai-chat:home-made"' in resumed
+    assert 'max_cost does not count agent "command"' in resumed
+
+
+def test_a_run_says_when_a_model_that_only_a_call_names_has_no_price(tmp_path):
+    source = """
+        from evalfarm import evaluate
+
+        @evaluate("e", runs=2)
+        async def e(c):
+            await c.judge("Is it done?", model="openai-chat:home-made")
+    """
+    with StandIn(lambda request: {"reasoning": "So it is.", "score": 1}) as server:
+        project = Project(tmp_path / "project", {"evals/a_eval.py": source}, server.environ)
+        result = project.command("run", "--max-cost", 5)
+    assert (result.code, result.output.count("max_cost does not count it")) == (0, 1), result.output

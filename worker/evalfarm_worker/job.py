@@ -42,7 +42,7 @@ async def run_job(resources: Resources, leases: Leases, lease: Lease) -> None:
 async def _work(resources: Resources, lease: Lease, project: Project) -> Report:
     job, try_id = lease.job, lease.try_id
     if job.id == PREFLIGHT:
-        preflight = await first_of(run_preflight(resources, project), lease.interrupted())
+        preflight = await first_of(run_preflight(resources, project, job), lease.interrupted())
         return Report(job=job.id, try_id=try_id, preflight=preflight)
     if job.pair:
         answer = await first_of(ask_pair(resources, lease, project.plan, job.pair), lease.interrupted())

@@ -80,7 +80,8 @@ class Agenda:
             return None
         _, job = self._lanes[min(lanes, key=lambda lane: self._lanes[lane][0])].popleft()
         self._fly(job)
-        return Job(run=self.id, id=job, pair=self.pairs.get(job))
+        counts_cost = self.progress.order.options.max_cost is not None
+        return Job(run=self.id, id=job, pair=self.pairs.get(job), counts_cost=counts_cost)
 
     def land(self, job: str) -> None:
         """The job is no longer in flight. If it has no result, it goes first in its lane."""

@@ -20,7 +20,7 @@ async def settle(store: Store, lead: Lead, run: Agenda, endings: Sequence[Ending
     progress = run.progress
     reports = [progress.rule(ending, run.pairs.get(ending.job)) for ending in endings]
     file = await Journal(store, progress.order).append(reports)
-    broken = len(progress.breaker.broken)
+    broken, unpriced = len(progress.breaker.broken), progress.spent.unpriced_tokens
     await lead.settle(
         run.id, file, [(each, _event(each) if progress.apply(each) else None) for each in reports]
     )
@@ -30,6 +30,9 @@ async def settle(store: Store, lead: Lead, run: Agenda, endings: Sequence[Ending
     for record in list(progress.breaker.broken.values())[broken:]:
         text = f"after {MAX_ERRORS_IN_A_ROW} errors in a row, attempts that share this cause will not start"
         await lead.announce(run.id, Line(type="note", attempt=record.id, text=text))
+    if progress.order.options.max_cost and progress.spent.unpriced_tokens and not unpriced:
+        text = "a model with no known price has been used, and max_cost does not count it; max_tokens does"
+        await lead.announce(run.id, Line(type="note", text=text))
 
 
 async def take_up(store: Store, lead: Lead, runs: OpenRuns, order: RunOrder, plan: Plan) -> Agenda:

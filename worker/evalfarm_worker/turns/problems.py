@@ -20,7 +20,7 @@ def _problems(spec: AgentSpec, plan: Plan, settings: Settings) -> Iterator[str]:
         resolve(spec.secrets, settings)
     except SecretMissing as error:
         yield str(error)
-    if plan.options.max_cost is not None and not _has_price(spec):
+    if plan.options.max_cost is not None and not has_price(spec):
         yield f"max_cost cannot be kept, because {_why_unpriced(spec)}"
     versions = {agent.version for each in plan.evals for agent in each.agents if agent.name == spec.name}
     if len(versions) > 1:
@@ -28,7 +28,7 @@ def _problems(spec: AgentSpec, plan: Plan, settings: Settings) -> Iterator[str]:
         yield f"one run uses one version, but its evals ask for {asked}; give each version its own name="
 
 
-def _has_price(spec: AgentSpec) -> bool:
+def has_price(spec: AgentSpec) -> bool:
     if spec.price or spec.reports_cost:
         return True
     return bool(spec.model and not price(spec.model, Usage(input_tokens=1)).unpriced_tokens)
