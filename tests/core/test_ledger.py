@@ -9,7 +9,7 @@ from evalfarm.core.events import Line
 from evalfarm.core.jobs import Job, Preflight, Report
 from evalfarm.core.ledger.lead import Lead, LeadLost
 from evalfarm.core.ledger.leases import Leases
-from evalfarm.core.ledger.link import open_link
+from evalfarm.core.ledger.link import LUA, open_link
 from evalfarm.core.ledger.runs import Cursor, OpenRuns
 from evalfarm.core.settings import Settings
 from evalfarm.usage import Usage
@@ -128,3 +128,12 @@ async def test_a_closed_run_leaves_only_keys_that_expire(link, lead):
     keys = await link.redis.keys(f"{link.prefix}*")
     assert keys
     assert [key for key in keys if await link.redis.ttl(key) < 0] == []
+
+
+async def test_a_report_that_cannot_be_read_is_a_lost_try(link, lead):
+    job = Job(run=RUN, id="1-1")
+    await lead.release([job])
+    await Leases(link).claim(job.key, "t")
+    await link.script(LUA / "report.lua", job.key, "t", '{"attempt": "of a later version"}')
+    (ending,) = (await lead.survey(expire_leases=False)).endings
+    assert (ending.try_id, ending.report) == ("t", None)

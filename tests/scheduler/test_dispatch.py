@@ -2,12 +2,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from evalfarm.core.api import Capacity
 from evalfarm.core.jobs import PREFLIGHT, Preflight, Report
 from evalfarm.core.ledger.lead import Ending
 from evalfarm.usage import Usage
 from evalfarm_scheduler.dispatch.agenda import Agenda
 from evalfarm_scheduler.dispatch.progress import Progress
-from evalfarm_scheduler.dispatch.turns import take_turns
+from evalfarm_scheduler.dispatch.turns import take_turns, why_waiting
+from evalfarm_scheduler.dispatch.waits import Waits
 from evalfarm_scheduler.resumption import carry_over
 from tests.scheduler.plans import agenda, attempt_report, end, spec
 
@@ -50,6 +52,18 @@ def test_an_agents_limit_holds_across_runs_and_blocks_no_other_agent():
     runs = [agenda(spec(runs=5, agents=["scarce", "plenty"])) for _ in range(2)]
     take_turns(runs, 100, {"scarce": 3})
     assert runs[0].load + runs[1].load == {"scarce": 3, "plenty": 10}
+
+
+def test_a_run_that_waits_is_told_why_once_the_wait_has_lasted():
+    busy, capped, queued = agenda(spec(agents=["scarce"])), agenda(spec(agents=["scarce"])), agenda(spec())
+    runs, limits = [busy, capped, queued], {"scarce": 1}
+    take_turns(runs, 1, limits)
+    reasons = why_waiting(runs, Capacity(count=1, slots=1, busy=1, queued=0), limits)
+    assert reasons.keys() == {capped.id, queued.id}
+    assert "at most 1 of scarce" in reasons[capped.id]
+    assert "waiting for a free slot" in reasons[queued.id]
+    waits = Waits()
+    assert [waits.news(reasons, now) for now in (0, 1, 3, 9)] == [[], [], list(reasons.items()), []]
 
 
 def test_arms_and_agents_are_interleaved():

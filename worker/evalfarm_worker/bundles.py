@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalfarm.core import bundle, layout
+from evalfarm.core.errors import WorkerLost
 from evalfarm.core.plan import Cell, Plan
 from evalfarm.core.store import Store
 from evalfarm.core.tasks import cancel
@@ -44,7 +45,10 @@ class Bundles:
         entry.users += 1
         try:
             async with entry.lock:
-                entry.project = entry.project or await self._fetch(run, entry)
+                try:
+                    entry.project = entry.project or await self._fetch(run, entry)
+                except OSError as error:  # such as a full disk, which another worker may not have
+                    raise WorkerLost(f"the worker cannot unpack the project: {error}") from error
             yield entry.project
         finally:
             entry.users -= 1

@@ -1,11 +1,14 @@
 """The leading scheduler's side of the ledger. Every change does nothing once the lead is lost."""
 
 import json
+import logging
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
+
+from pydantic import ValidationError
 
 from evalfarm.core.api import Capacity
 from evalfarm.core.events import Event
@@ -13,6 +16,8 @@ from evalfarm.core.jobs import Job, Report
 from evalfarm.core.ledger.link import LUA, Argument, Link
 from evalfarm.errors import EvalfarmError
 from evalfarm.usage import Usage
+
+_log = logging.getLogger(__name__)
 
 
 class LeadLost(EvalfarmError):
@@ -27,7 +32,7 @@ class Ending:
     job: str
     try_id: str
     spent: Usage
-    #: None if its lease ran out.
+    #: None if its lease ran out, or its report cannot be read.
     report: Report | None
 
 
@@ -66,8 +71,7 @@ class Lead:
         endings = []
         for key, try_id, spent, report in reports:
             run, job = key.decode().split("/", 1)
-            parsed = Report.model_validate_json(report) if report else None
-            endings.append(Ending(run, job, try_id.decode(), _usage(spent), parsed))
+            endings.append(Ending(run, job, try_id.decode(), _usage(spent), _report(report)))
         workers = Capacity(count=count, slots=slots, busy=busy, queued=queued)
         return Survey({run.decode(): bool(cancelled) for run, cancelled in runs}, endings, workers, in_flight)
 
@@ -121,6 +125,15 @@ class Lead:
         if answer is None:
             raise LeadLost("the lead was lost")
         return answer
+
+
+def _report(data: bytes) -> Report | None:
+    """One that cannot be read, such as a newer worker's, costs its own try and must not stop dispatch."""
+    try:
+        return Report.model_validate_json(data) if data else None
+    except ValidationError as error:
+        _log.warning("a worker's report cannot be read: %s", error.errors(include_input=False)[0])
+        return None
 
 
 def _usage(spent: bytes) -> Usage:

@@ -40,11 +40,7 @@ def _shared(cell: Cell) -> dict[Scope, object]:
     return {
         "eval": cell.eval.name,
         # Setup includes the agent's installation.
-        "environment": (
-            environment.name,
-            cell.eval.environment_hashes.get(environment.name),
-            cell.agent_name,
-        ),
+        "environment": (environment.name, contents, cell.agent_name),
         "image": environment.image,
         "agent": cell.agent_name,
     }

@@ -22,13 +22,15 @@ from evalfarm_scheduler.dispatch.finishing import tidy, write_record
 from evalfarm_scheduler.dispatch.reconciler import Reconciler
 from evalfarm_scheduler.dispatch.settling import settle, take_up
 from evalfarm_scheduler.dispatch.turns import take_turns, why_waiting
+from evalfarm_scheduler.dispatch.waits import Waits
 from evalfarm_scheduler.farm import Farm
 
 _log = logging.getLogger(__name__)
 
 _ROUND_SECONDS = 1.0
-#: A shorter wait is not worth a line.
-_NOTABLE_WAIT_SECONDS = 2.0
+#: A round writes one file of the journal per run, so a busy farm lets results gather between rounds.
+_PAUSE_SECONDS_PER_JOB = 0.0002
+_LONGEST_PAUSE_SECONDS = 0.2
 _RETRY_SECONDS = 3.0
 
 
@@ -44,8 +46,8 @@ class Term:
         self._runs: dict[str, Agenda] = {}
         #: The runs that are being taken up or ended, away from the rounds, because that can be slow.
         self._chores: dict[str, asyncio.Task[Agenda | None]] = {}
-        #: Per run, what it waits for, since when, and whether it has been told.
-        self._waits: dict[str, tuple[str | None, float, bool]] = {}
+        self._waits = Waits()
+        #: Per run, the last error that held it up.
         self._told: dict[str, str] = {}
         self._steady_since = self._last_round = time.monotonic()
 
@@ -58,6 +60,8 @@ class Term:
                 while True:
                     self._bell.clear()
                     await self._round()
+                    busy = sum(len(run.in_flight) for run in self._runs.values())
+                    await asyncio.sleep(min(busy * _PAUSE_SECONDS_PER_JOB, _LONGEST_PAUSE_SECONDS))
                     await wait_for(self._bell, min(_ROUND_SECONDS, self._farm.link.beat_seconds))
 
     async def _keep_lead(self) -> None:
@@ -93,10 +97,9 @@ class Term:
             if status := run.ending:
                 del self._runs[run.id]
                 self._start_chore(run.id, partial(self._finish, run, status))
-            else:
-                await self._explain(
-                    run, why_waiting(run, runs, survey.workers, self._farm.settings.agent_limits)
-                )
+        reasons = why_waiting(list(self._runs.values()), survey.workers, self._farm.settings.agent_limits)
+        for run_id, reason in self._waits.news(reasons, time.monotonic()):
+            await self._lead.announce(run_id, Line(type="note", text=reason))
 
     async def _survey(self) -> Survey:
         for run_id, chore in list(self._chores.items()):
@@ -181,13 +184,4 @@ class Term:
             await self._reconciler.reclaim_sandboxes()
         await tidy(self._farm.store, record)
         await self._lead.close_run(record.id, Ended(status=record.status))
-        self._waits.pop(record.id, None)
         self._told.pop(record.id, None)
-
-    async def _explain(self, run: Agenda, reason: str | None) -> None:
-        earlier, since, told = self._waits.get(run.id, (None, 0.0, False))
-        if reason != earlier:
-            self._waits[run.id] = reason, time.monotonic(), False
-        elif reason and not told and time.monotonic() - since > _NOTABLE_WAIT_SECONDS:
-            self._waits[run.id] = reason, since, True
-            await self._lead.announce(run.id, Line(type="note", text=reason))
