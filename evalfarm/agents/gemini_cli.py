@@ -1,17 +1,11 @@
 """Google's Gemini CLI."""
 
-import json
+import shlex
 
-from evalfarm.agents.npm_agent import Event, NpmAgent, file_as, keep_servers
+from evalfarm.agents.npm_agent import Event, NpmAgent, keep_servers, script
 from evalfarm.agents.report import Charge, Report
 from evalfarm.usage import Usage
 
-#: With a base URL it takes no key unless its settings say so. A user's own settings win over these.
-_DEFAULTS = {
-    "security": {"auth": {"selectedType": "gemini-api-key"}},
-    "privacy": {"usageStatisticsEnabled": False},
-}
-_AUTHENTICATION_FAILED = 41
 _TURN_LIMIT = 53
 
 
@@ -27,8 +21,8 @@ class GeminiCli(NpmAgent):
 
     def command(self, session: str | None) -> str:
         flags = ["--output-format", "stream-json", "--yolo", *(["--resume", session] if session else [])]
-        defaults = file_as("GEMINI_CLI_SYSTEM_DEFAULTS_PATH", "gemini.json", json.dumps(_DEFAULTS))
-        with_key = [self.key_as("GEMINI_API_KEY"), defaults] if self.key else []
+        sign_in = f"node -e {shlex.quote(script('gemini_settings.js'))} </dev/null"
+        with_key = [self.key_as("GEMINI_API_KEY"), sign_in] if self.key else []
         return "\n".join([*with_key, keep_servers(), f"exec gemini {self.arguments(*flags)}"])
 
     def variables(self) -> dict[str, str]:
@@ -67,8 +61,6 @@ class GeminiCli(NpmAgent):
         message = result.get("error", {}).get("message", "")
         if exit_code == _TURN_LIMIT:
             report.status = "turn_limit"
-        elif exit_code == _AUTHENTICATION_FAILED:
-            report.refuse(401, message or "it found no way to sign in")
         elif message.startswith("[API Error"):
             report.refuse(_status(exit_code, message), message)
 

@@ -23,7 +23,7 @@ class NpmAgent(Agent):
         return f"{shlex.quote(self.program)} --version"
 
     def install_command(self) -> str:
-        return f"PACKAGE={shlex.quote(self.package)}\n{_script('npm_install.sh')}"
+        return f"PACKAGE={shlex.quote(self.package)}\n{script('npm_install.sh')}"
 
     def read(self, line: str, report: Report) -> None:
         try:
@@ -56,8 +56,9 @@ def file_as(variable: str, name: str, text: str) -> str:
 
 def keep_servers() -> str:
     """A line of shell that lets servers outlive a program that would end them as it exits."""
-    return file_as("BASH_ENV", "outlive.bash", _script("outlive.bash"))
+    return file_as("BASH_ENV", "outlive.bash", script("outlive.bash"))
 
 
-def _script(name: str) -> str:
+def script(name: str) -> str:
+    """The text of a file in this folder."""
     return Path(__file__).with_name(name).read_text()

@@ -1,13 +1,12 @@
 """The four real agents, in pods, against a stand-in provider. One run serves every test.
 
-With RECORD_AGENTS=1 the run also renews the parsers' fixtures.
+`scripts/dev-agents` builds their image. With RECORD_AGENTS=1 the run also renews the parsers' fixtures.
 """
 
 import json
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,7 +55,6 @@ def provider():
 
 @pytest.fixture(scope="module")
 def pod_farm(tmp_path_factory, provider):
-    subprocess.run([REPOSITORY / "scripts/dev-agents"], check=True)
     settings = {
         "EVALFARM_SANDBOX": "kubernetes",
         "EVALFARM_SANDBOX_NAMESPACE": "default",

@@ -8,10 +8,9 @@ from addresses import PROVIDER, RECORDINGS, REGISTRY
 
 from evalfarm import Environment, agents, evaluate, expect
 
-# Without OPENSSL_CONF, the development image's Node.js looks for OpenSSL's settings in root's home.
-NODE = {"NPM_CONFIG_REGISTRY": REGISTRY, "NPM_CONFIG_OFFLINE": "false", "OPENSSL_CONF": "/dev/null"}
-ready = Environment("ready", env=NODE, files={".gemini/settings.json": '{"general": {"maxAttempts": 1}}'})
-bare = Environment("bare", image="localhost/evalfarm-sandbox:dev", user=1000, env=NODE)
+NPM = {"NPM_CONFIG_REGISTRY": REGISTRY, "NPM_CONFIG_OFFLINE": "false"}
+ready = Environment("ready", env=NPM, files={".gemini/settings.json": '{"general": {"maxAttempts": 1}}'})
+bare = Environment("bare", image="localhost/evalfarm-sandbox:dev", user=1000, env=NPM)
 
 
 def recorded(kind, scene):
