@@ -1,7 +1,7 @@
 """Starting and ending Chromium.
 
 Playwright launches it, with its own tested switches and a throw-away profile, and cleans up after it. But
-Playwright tracks every request and frame of the pages that it knows, which doubles the cost of a shot. So
+Playwright tracks every request and frame of the pages that it knows, which slows every shot. So
 `launcher/` hands the DevTools pipe to this process, and Playwright hears only the answers to its own
 commands. No debugging port is opened, since any local user could connect to one.
 """

@@ -1,6 +1,5 @@
 """Takes one shot, from a fresh tab to the stored PNG."""
 
-import asyncio
 import contextlib
 import logging
 from typing import NoReturn
@@ -27,8 +26,6 @@ from evalfarm_capture.uploads import Uploads
 
 _log = logging.getLogger(__name__)
 
-_RESPONSE_SECONDS = 1
-_DRAWING_SECONDS = 30
 _GRAPHICS_HUNG = "the browser's graphics hung, as an endless WebGL shader on any page makes them"
 
 
@@ -44,6 +41,7 @@ class Shot:
         self._stopwatch = Stopwatch()
         self._steps: list[JourneyStep] = []
         self._tab: Tab | None = None
+        self._timed_out = False
         self._goal: str | None = None
         self._waiting_for = self._visit.wait
 
@@ -73,11 +71,11 @@ class Shot:
         tab.tunnel.bind(self._streams)
         resets = tabs.resets
         try:
-            photo = await first_of(tab.breaks(), self._browse(tab), self._time_limit(tab))
+            photo = await first_of(tab.breaks(), self._browse(tab), self._time_limit(tabs, tab))
         except (CaptureFailed, UsageError):
             # The app or the eval is blamed only once the farm has been seen to work.
             await pulse.check_browser(tab.browser)
-            if self._stopwatch.seconds >= self._job.seconds_left:
+            if self._timed_out and tabs.resets == resets:
                 await pulse.check_graphics(tabs)
             if tabs.resets != resets:
                 raise CaptureVoid(_GRAPHICS_HUNG) from None
@@ -119,9 +117,14 @@ class Shot:
                 elif instruction.goal:
                     await journey.reach(instruction.goal)
 
-    async def _time_limit(self, tab: Tab) -> NoReturn:
+    async def _time_limit(self, tabs: Tabs, tab: Tab) -> NoReturn:
         await self._stopwatch.run_for(self._job.seconds_left)
-        await self._let_the_browser_draw(tab)
+        doing = self._doing(tab)
+        await pulse.let_it_draw(tabs, tab)
+        self._timed_out = True
+        raise CaptureFailed(f"the timeout of {describe(self._job.timeout)} ran out while {doing}")
+
+    def _doing(self, tab: Tab) -> str:
         stage, pending = self._stopwatch.stage, tab.traffic.describe()
         if stage == "load":
             doing = "loading the page"
@@ -139,17 +142,7 @@ class Shot:
             doing += '; wait="idle" would name any request that holds it up'
         elif stage in ("load", "shoot"):
             doing += "; no request was in flight, so a script may be keeping the page busy"
-        raise CaptureFailed(f"the timeout of {describe(self._job.timeout)} ran out while {doing}")
-
-    async def _let_the_browser_draw(self, tab: Tab) -> None:
-        """A page that is ready and responsive has done its part, however long the browser takes over it."""
-        exposure = tab.exposure
-        if exposure and not exposure.done() and await tab.responds(_RESPONSE_SECONDS):
-            await asyncio.wait([exposure], timeout=_DRAWING_SECONDS)
-            if not exposure.done():
-                tab.browser.kill()
-                raise CaptureVoid("the browser stopped drawing")
-            await asyncio.sleep(_RESPONSE_SECONDS)  # for the shot to end
+        return doing
 
     async def _keep(self, photo: Photo) -> Result:
         job, baseline = self._job, None

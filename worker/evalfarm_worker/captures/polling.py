@@ -65,6 +65,8 @@ class App:
 
     async def _time_limit(self) -> NoReturn:
         await self.clock.reaches(self.timeout)
+        with self._this.clock.paused():  # A route that stalls looks just like an app that does.
+            (await self._this.resources.routes.open_relay(self._this.sandbox.relay)).close()
         raise CaptureFailed(
             f"the timeout of {describe(self.timeout)} ran out while waiting for the app to answer"
             f" at {self._visit.url}: {self.trouble}"
