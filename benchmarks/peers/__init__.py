@@ -1,0 +1,1 @@
+"""What evalfarm is measured against."""

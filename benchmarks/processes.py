@@ -1,0 +1,53 @@
+"""Memory and CPU time, from /proc."""
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+_TICKS = os.sysconf("SC_CLK_TCK")
+_GLANCE_SECONDS = 0.1
+_CALM_CORES = 0.45
+
+
+def family(pid: int) -> Iterator[int]:
+    """A process and its descendants."""
+    yield pid
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(FileNotFoundError):
+            for child in listing.read_text().split():
+                yield from family(int(child))
+
+
+def pss_megabytes(pids: Iterable[int]) -> float:
+    return sum(_megabytes(Path(f"/proc/{pid}/smaps_rollup"), "Pss") for pid in pids)
+
+
+def peak_megabytes(pid: int) -> float:
+    return _megabytes(Path(f"/proc/{pid}/status"), "VmHWM")
+
+
+def cpu_seconds(pids: Iterable[int]) -> float:
+    fields = (Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids)
+    return sum(int(each[11]) + int(each[12]) for each in fields) / _TICKS
+
+
+def await_calm(seconds: float) -> None:
+    """Waits, at most this long, until the machine has finished with whatever came before."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        before = _busy_seconds()
+        time.sleep(_GLANCE_SECONDS)
+        if _busy_seconds() - before < _CALM_CORES * _GLANCE_SECONDS:
+            return
+
+
+def _busy_seconds() -> float:
+    user, nice, system, _, _, irq, softirq = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + irq + softirq) / _TICKS
+
+
+def _megabytes(path: Path, field: str) -> float:
+    return sum(map(int, re.findall(rf"^{field}:\s+(\d+) kB", path.read_text(), re.MULTILINE))) * 1024 / 1e6
