@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from evalfarm.core.lifecycle import Lifecycle
 from evalfarm.core.settings import Settings
 from evalfarm.core.tasks import alongside, first_of
+from evalfarm_cli.collector import collect_often
 
 #: In the order that they stop: a draining worker still needs the other two.
 _MODULES = {
@@ -48,6 +49,8 @@ async def _host(settings: Settings, names: Sequence[str], on_ready: Callable[[],
     async def announce() -> None:
         for lifecycle in lifecycles:
             await lifecycle.ready.wait()
+        if "scheduler" not in names:
+            collect_often()
         on_ready()
 
     async with contextlib.AsyncExitStack() as stack:

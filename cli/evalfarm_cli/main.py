@@ -4,10 +4,12 @@ import io
 import signal
 import sys
 
+from evalfarm_cli.collector import collect_seldom
 from evalfarm_cli.commands import app
 
 
 def main() -> None:
+    collect_seldom()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace", line_buffering=True)

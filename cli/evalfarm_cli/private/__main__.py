@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import TextIO
 
 from evalfarm.errors import EvalfarmError
+from evalfarm_cli.collector import collect_seldom
 from evalfarm_cli.exits import code_for_error
 from evalfarm_cli.private.quarters import Quarters, quarters
 from evalfarm_cli.private.sandboxes import require_local_sandboxes
@@ -23,6 +24,7 @@ _GRACE_SECONDS = 20
 
 
 def main(services: list[str]) -> int:
+    collect_seldom()
     lifeline, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

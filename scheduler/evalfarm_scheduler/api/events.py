@@ -18,6 +18,8 @@ from evalfarm_scheduler.farm import Farm
 router = APIRouter(prefix="/api/runs")
 
 _LOOK_SECONDS = 1
+#: A busy run's events gather for this long, so that each does not cost a read of its own.
+_GATHER_SECONDS = 0.02
 #: Load balancers cut quiet streams, and a client needs to tell quiet from dead.
 _PING_SECONDS = 5
 _PING = b": ping\n\n"
@@ -73,7 +75,9 @@ class _Follower:
                 if chunk or time.monotonic() - last_sent > _PING_SECONDS:
                     yield chunk or _PING
                     last_sent = time.monotonic()
-                if not chunk:
+                if chunk and not self._ended:
+                    await asyncio.sleep(_GATHER_SECONDS)
+                elif not chunk:
                     await first_of(wait_for(bell, _LOOK_SECONDS), stop.wait())
 
     async def _read(self) -> bytes:
