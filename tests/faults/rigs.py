@@ -6,6 +6,7 @@ Components have the chart's names: scheduler, worker, capture-node, valkey and s
 import base64
 import contextlib
 import json
+import math
 import os
 import signal
 import subprocess
@@ -22,6 +23,12 @@ def _proc(pid, name):
         return Path(f"/proc/{pid}/{name}").read_bytes()
     except OSError:
         return b""
+
+
+def _start(pid):
+    """Orders processes by their start. One that is gone comes last."""
+    fields = _proc(pid, "stat").rpartition(b") ")[2].split()
+    return (int(fields[19]) if fields else math.inf), pid
 
 
 def descendants(pid):
@@ -41,6 +48,7 @@ class Rig:
     @contextlib.contextmanager
     def paused(self, component, which=slice(None)):
         pids = self.pids(component)[which]
+        assert pids
         for pid in pids:
             os.kill(pid, signal.SIGSTOP)
         try:
@@ -153,20 +161,21 @@ class ChartRig(Rig):
 
     def pods(self, component, namespace="evalfarm"):
         selector = f"app.kubernetes.io/component={component}"
-        return json.loads(kubectl("get", "pods", "-l", selector, "-o", "json", namespace=namespace))["items"]
+        pods = json.loads(kubectl("get", "pods", "-l", selector, "-o", "json", namespace=namespace))["items"]
+        return [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
 
     def pids(self, component, namespace="evalfarm"):
-        """The first process of each pod's running container, as this machine numbers it."""
+        """The main process of each pod's running container, as this machine numbers it."""
         statuses = (
             s for pod in self.pods(component, namespace) for s in pod["status"].get("containerStatuses", [])
         )
         containers = [
             s["containerID"].rpartition("/")[2].encode() for s in statuses if "running" in s["state"]
         ]
-        firsts = [
-            int(p.name) for p in Path("/proc").glob("[0-9]*") if b"\t1\nNSpgid" in _proc(p.name, "status")
-        ]
-        return [pid for container in containers for pid in firsts if container in _proc(pid, "cgroup")]
+        everyone = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
+        groups = {pid: _proc(pid, "cgroup") for pid in everyone if _proc(pid, "comm") != b"tini\n"}
+        members = ([pid for pid, group in groups.items() if container in group] for container in containers)
+        return [min(pids, key=_start) for pids in members if pids]
 
     def crash(self, component, which=slice(None)):
         """`kill -9`. The pod is then replaced, which spares the kubelet's growing pause before a restart."""
