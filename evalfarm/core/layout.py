@@ -62,9 +62,13 @@ def project(name: str) -> str:
     return f"{PROJECTS}{_unique(name)}.json"
 
 
+def baselines(project_name: str) -> str:
+    return f"{BASELINES}{_unique(project_name)}/"
+
+
 def baseline(project_name: str, cell: tuple[str, str | None, str, str | None], name: str) -> str:
     """The approved shot of a project, a cell's `key` and a capture's name."""
-    return f"{BASELINES}{_unique(project_name)}/{_unique(*cell)}/{_unique(name)}.png"
+    return f"{baselines(project_name)}{_unique(*cell)}/{_unique(name)}.png"
 
 
 def slug(name: str) -> str:

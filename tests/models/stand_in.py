@@ -35,6 +35,14 @@ class Refusal:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Stranger:
+    """A 200 from something that is not the provider, such as a proxy's sign-in page."""
+
+    body: bytes
+    media_type: str
+
+
 HANG_UP = object()
 
 
@@ -45,7 +53,7 @@ def in_turn(*answers):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`mind` maps each `Request` to the answer's fields, to plain text, to a `Refusal` or to `HANG_UP`."""
+    """`mind` maps each `Request` to the answer's fields, text, a `Refusal`, a `Stranger` or `HANG_UP`."""
 
     def __init__(self, mind=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -83,13 +91,15 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.mind(request)
         if answer is HANG_UP:
             self.close_connection = True
+        elif isinstance(answer, Stranger):
+            self._send(200, answer.body, {"Content-Type": answer.media_type})
         elif isinstance(answer, Refusal):
             self._send(answer.status, protocol.error(answer.status, answer.message), answer.headers)
         else:
             self._send(200, protocol.answer(request, answer), {})
 
     def _send(self, status, body, headers):
-        data = json.dumps(body).encode()
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in {
             "Content-Type": "application/json",

@@ -17,7 +17,7 @@ from evalfarm.core.outcomes import rule
 from evalfarm.usage import Usage
 from tests.models.pngs import RED, png
 from tests.models.protocols import INPUT_TOKENS, OUTPUT_TOKENS
-from tests.models.stand_in import HANG_UP, KEYS, LANGUAGE_MODELS, MODELS, Refusal, in_turn
+from tests.models.stand_in import HANG_UP, KEYS, LANGUAGE_MODELS, MODELS, Refusal, Stranger, in_turn
 
 QUICK = Retries(tries=3, rate_limited_tries=4, first_pause_seconds=0.001)
 YES = {"score": 0.9}
@@ -109,6 +109,23 @@ async def test_a_server_that_is_not_there_is_an_error():
 
         with pytest.raises(ModelFailed, match="still down after 3 requests"):
             await ask("openai-chat:local", environ)
+
+
+@every_model
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Stranger(b"<h1>Sign in</h1>", "text/html"),
+        Stranger(b'{"error": {"message": "no such route"}}', "application/json"),
+        Stranger(b'{"id": "cut sho', "application/json"),
+    ],
+    ids=["a page", "other JSON", "cut JSON"],
+)
+async def test_an_answer_in_another_protocol_is_the_models_failure(stand_in, name, answer):
+    stand_in.mind = in_turn(answer)
+
+    with pytest.raises(ModelFailed):
+        await ask(name, stand_in.environ)
 
 
 async def test_a_model_that_never_answers_runs_into_the_time_limit(stand_in):

@@ -107,6 +107,12 @@ def test_material_that_is_not_valid_unicode_can_be_sent():
         ("Made by Claude Code, not CODEX.", ["claude-code", "codex"], "Made by [name], not [name]."),
         ("with_docs.md docs docstring", ["docs", "with docs"], "[name].md [name] docstring"),
         ("a plan (v2)", ["a", "v2", "", "+"], "a plan ([name])"),
+        ("a::before, b:after { } /* before */", ["before", "after"], "a::before, b:after { } /* [name] */"),
+        ("text/plain, plain.md", ["plain"], "text/plain, [name].md"),
+        ("export default App // default", ["default"], "export default App // [name]"),
+        ("align-items: baseline; arm: baseline", ["baseline"], "align-items: baseline; arm: [name]"),
+        ("new Date(), the new arm", ["new"], "new Date(), the [name] arm"),
+        ("text/plain-html", ["plain-html"], "text/[name]"),
     ],
 )
 def test_the_names_of_arms_and_agents_are_blanked_as_whole_words(text, names, blanked):

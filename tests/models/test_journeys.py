@@ -18,7 +18,7 @@ from tests.models.protocols import INPUT_TOKENS
 from tests.models.stand_in import StandIn
 
 #: Two answers take longer than the attempt's timeout, and than the capture's.
-SLOW_SECONDS = 6
+SLOW_SECONDS = 11
 
 
 def mind(request):

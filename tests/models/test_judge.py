@@ -12,7 +12,7 @@ from tests.models.stand_in import MODELS, Refusal, StandIn, in_turn
 
 SECRET = "sk-shop-0123456789"
 #: Longer than the timeout of the attempt that meets it.
-WAIT_SECONDS = 6
+WAIT_SECONDS = 11
 
 limited = in_turn(Refusal(429, headers={"Retry-After": WAIT_SECONDS}), {"reasoning": "At last.", "score": 1})
 

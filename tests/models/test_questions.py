@@ -74,7 +74,7 @@ async def attempts(store):
             ],
             files=[
                 await stored("transcript", TRANSCRIPT_PATH, json.dumps(transcript).encode()),
-                await stored("changes", DIFF_PATH, f"+line {number} of {arm.upper()}".encode()),
+                await stored("changes", DIFF_PATH, f"+line {number} of {arm.upper()}\nby Scribe".encode()),
             ],
         )
 

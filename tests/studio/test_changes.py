@@ -80,10 +80,13 @@ def test_one_shot_or_all_can_be_approved(visit, studio):
     page = visit(f"/runs/{record.id}/review")
     candidates = page.locator(".candidate")
     expect(candidates).to_have_count(4)
+    tab = page.locator(".tabs a").last
+    expect(tab).to_have_text("Review 4")
 
     candidates.first.get_by_role("button").click()
     expect(candidates.first).to_contain_text("now the baseline")
     assert baselines(studio, record) == {"a": png("red")}
+    expect(tab).to_have_text("Review 3")
 
     page.get_by_role("button", name="Approve all").click()
     expect(candidates.nth(1)).to_contain_text("now the baseline")
@@ -93,6 +96,7 @@ def test_one_shot_or_all_can_be_approved(visit, studio):
     candidates.last.get_by_role("button").click()
     expect(candidates.last).to_contain_text("now the baseline")
     assert baselines(studio, record)["torn"] == png("white")
+    expect(tab).to_have_text("Review")
 
 
 def test_a_regressed_run_can_be_accepted_as_the_reference(visit, studio):

@@ -3,7 +3,8 @@
 // For a picture beyond the window, Chromium lays the page out in a window of one pixel. Scroll anchoring
 // would then follow the reflowed text, and a page that is sized in vh would become too short to stay scrolled.
 (pinned) => {
-  globalThis.pin ??= new CSSStyleSheet();
+  // Under a symbol, since every element's id is a global name too.
+  const pin = (globalThis[Symbol.for("pin")] ??= new CSSStyleSheet());
   const others = document.adoptedStyleSheets.filter((sheet) => sheet !== pin);
   pin.replaceSync(`
     * { overflow-anchor: none }

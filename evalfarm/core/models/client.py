@@ -66,6 +66,9 @@ class Client:
             raise self._failure("refused the request", error) from None
         except exceptions.AgentRunError as error:
             raise self._failure("gave no usable answer", error.__cause__ or error) from None
+        except (TypeError, AttributeError) as error:  # Anthropic's SDK takes any JSON for an answer
+            remedy = f"check {self.provider.url_variable}"
+            raise self._failure(f"gave an answer that its client cannot read; {remedy}", error) from None
 
     def _record(self, response: ModelResponse) -> None:
         used = response.usage

@@ -1,4 +1,4 @@
-"""Keeping the names of the arms or agents that a question compares from the model that answers it."""
+"""Keeping the names of arms and agents from the model that answers a question."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,13 @@ from collections.abc import Iterable
 PLACEHOLDER = "[name]"
 
 _WORD = re.compile(r"[^\W_]+")
+#: Where words that arms are often named after are code. Blanked, they would look like one side's mistake.
+_IDIOMS = (
+    r"::(?:before|after)|(?<=\S):(?:before|after)(?= ?[{,])|(?:before|after|dark):(?=[a-z]{1,12}-)",
+    r"text/plain|(?:form|Cache|Access)-Control|(?:text|font)-(?:base|light)",
+    r"(?:items|self|align)(?:-|: ?)baseline|color-scheme: ?(?:light dark|dark|light)",
+    r"export default|cursor: ?default|default(?=:)|new(?= (?-i:[A-Z])\w{0,40}[(<])",
+)
 
 
 def anonymous(text: str, names: Iterable[str]) -> str:
@@ -20,4 +27,7 @@ def anonymous(text: str, names: Iterable[str]) -> str:
     ]
     if not spellings:
         return text
-    return re.sub(rf"(?<![^\W_])(?:{'|'.join(spellings)})(?![^\W_])", PLACEHOLDER, text, flags=re.IGNORECASE)
+    name = re.compile(rf"(?<![^\W_])(?:{'|'.join(spellings)})(?![^\W_])", re.IGNORECASE)
+    idioms = re.finditer("|".join(_IDIOMS), text, re.IGNORECASE)
+    code = {position for idiom in idioms for position in range(*idiom.span())}
+    return name.sub(lambda found: found[0] if code.issuperset(range(*found.span())) else PLACEHOLDER, text)

@@ -82,7 +82,9 @@ async def _read(store: Store, run: str, pair: Pair, attempt: AttemptRecord) -> _
     pngs = await asyncio.gather(
         *(get(shot.path) for shot in choose(attempt.artifacts, pair.question.artifacts))
     )
-    names = [getattr(each, pair.question.across) or "" for each in (pair.first, pair.second)]
+    names = [each.agent or "" for each in (pair.first, pair.second)]
+    if pair.question.across == "environment":
+        names += [pair.first.environment, pair.second.environment]
     return _Side(anonymous(task, names), anonymous(diff, names), pngs)
 
 

@@ -5,10 +5,11 @@ import asyncio
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from evalfarm.core import layout
 from evalfarm.core.records.run import RunRecord
 from evalfarm_scheduler.studio.pages import assets
 from evalfarm_scheduler.studio.rendering import render
-from evalfarm_scheduler.studio.views.review import candidates_of
+from evalfarm_scheduler.studio.views.review import candidates_of, count_waiting
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -39,4 +40,8 @@ async def page(request: Request, template: str, status: int = 200, **context: ob
 
 async def run_page(request: Request, template: str, record: RunRecord, **context: object) -> HTMLResponse:
     """One of the views under a run's heading."""
-    return await page(request, template, 200, run=record, to_review=len(candidates_of(record)), **context)
+    candidates, to_review = candidates_of(record), 0
+    if candidates:
+        baselines = await request.app.state.farm.store.list(layout.baselines(record.project))
+        to_review = await asyncio.to_thread(count_waiting, record, candidates, baselines)
+    return await page(request, template, 200, run=record, to_review=to_review, **context)

@@ -5,7 +5,6 @@ import hashlib
 
 from fastapi import APIRouter, Request, Response
 
-from evalfarm.core import layout
 from evalfarm.core.store import NotStored
 from evalfarm_scheduler.api.access import TheFarm, TheRun
 from evalfarm_scheduler.studio.links import FarmLinks
@@ -24,7 +23,7 @@ async def review_page(request: Request, farm: TheFarm, run_id: TheRun, page: int
     candidates = page_of(candidates_of(record), page, _CANDIDATES)
 
     async def is_the_baseline(candidate: Candidate) -> bool:
-        key = layout.baseline(record.project, candidate.attempt.key, candidate.shot.name)
+        key = candidate.baseline_key(record.project)
         try:
             return hashlib.sha256(await farm.store.get(key)).hexdigest() == candidate.shot.sha256
         except NotStored:

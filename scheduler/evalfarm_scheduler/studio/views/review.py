@@ -1,14 +1,17 @@
 """The shots that differ from their baselines, or have none."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pydantic import TypeAdapter, ValidationError
 
+from evalfarm.core import layout
 from evalfarm.core.records.artifact import Artifact
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.capture import BaselineRecord, CaptureRecord
 from evalfarm.core.records.run import RunRecord
+from evalfarm.core.store import Stored
 from evalfarm.core.values import Value
 
 _MOST_REGIONS = 200
@@ -39,6 +42,9 @@ class Candidate:
     def attempt(self) -> AttemptRecord:
         return self.attempts[0]
 
+    def baseline_key(self, project: str) -> str:
+        return layout.baseline(project, self.attempt.key, self.shot.name)
+
     def file(self, path: str | None) -> Artifact | None:
         return next((file for file in self.attempt.files if file.path == path), None)
 
@@ -64,3 +70,15 @@ def candidates_of(record: RunRecord) -> list[Candidate]:
     for (cell, name, _), candidate in found.items():
         candidate.versions = versions[cell, name]
     return [candidate for candidate in found.values() if candidate.baseline.status != "passed"]
+
+
+def count_waiting(record: RunRecord, candidates: Iterable[Candidate], baselines: Iterable[Stored]) -> int:
+    """Approving one of a cell's pictures settles its rivals too.
+
+    A baseline of a picture's size, written since the run began, is taken for that picture, so none is read.
+    """
+    began = record.created_at.timestamp()
+    approved = {(stored.key, stored.size) for stored in baselines if stored.modified >= began}
+    shots = [(candidate.baseline_key(record.project), candidate.shot.size) for candidate in candidates]
+    settled = {key for key, _ in approved.intersection(shots)}
+    return sum(key not in settled for key, _ in shots)

@@ -59,7 +59,7 @@ with group("journeys", environment=site, judge={"model": MODELS["anthropic"]}):
             fetching=journey("/flow.html", "click red", Wait("idle"), "click blue", mask="#private"),
         )
 
-    @evaluate("slow model", timeout="11s", capture={"model": "openai-chat:slow", "timeout": "11s"})
+    @evaluate("slow model", timeout="21s", capture={"model": "openai-chat:slow", "timeout": "21s"})
     async def slow_model(c):
         await visit(c, page=journey("/flow.html", "click lime"))
 

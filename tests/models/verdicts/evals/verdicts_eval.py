@@ -60,7 +60,7 @@ async def unread(c):
     await c.judge("Never looked at? 0.79")
 
 
-@evaluate("slow", timeout="5s")
+@evaluate("slow", timeout="10s")
 async def slow(c):
     await c.judge("Rate-limited? 1", model="openai-chat:limited")
 
