@@ -14,6 +14,8 @@ from evalfarm.core.values import Timeout, Value
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH, pattern=r"^[^\x00-\x1f\x7f]+$")]
 VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+#: A cell's eval, agent, environment and case.
+Key = tuple[str, str | None, str, str | None]
 
 
 class EnvironmentSpec(Value):
@@ -86,7 +88,7 @@ class Cell:
         return self.agent.name if self.agent else None
 
     @property
-    def key(self) -> tuple[str, str | None, str, str | None]:
+    def key(self) -> Key:
         """What identifies the cell from one run to the next."""
         return self.eval.name, self.agent_name, self.environment.name, self.case
 

@@ -1,7 +1,7 @@
 """Bases and field types for the data that crosses between processes."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -30,6 +30,11 @@ def _seconds(duration: object) -> float:
 
 Seconds = Annotated[float, Field(ge=0), BeforeValidator(_seconds)]
 Timeout = Annotated[float, Field(gt=0), BeforeValidator(_seconds)]
+
+
+def complaint(problem: Mapping[str, Any]) -> str:
+    """The message of one of a `ValidationError`'s errors, less what pydantic puts before our own."""
+    return str(problem["msg"]).removeprefix("Value error, ")
 
 
 def overlay(base: Mapping[str, object], *layers: Mapping[str, object]) -> dict[str, object]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from evalfarm.core import layout
 from evalfarm.core.api import Approval, Approved
+from evalfarm.core.plan import Key
 from evalfarm.core.records.artifact import Artifact
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.run import RunRecord
@@ -15,7 +16,6 @@ from evalfarm.core.wording import cell_name
 from evalfarm.errors import UsageError
 from evalfarm_scheduler.history import History
 from evalfarm_scheduler.references import Series, references
-from evalfarm_scheduler.sides import Key
 
 _ATTEMPTS_NAMED = 5
 

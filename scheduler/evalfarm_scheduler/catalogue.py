@@ -12,8 +12,7 @@ from typing import Literal
 from evalfarm.core import layout
 from evalfarm.core.errors import StoreDown
 from evalfarm.core.records.run import RunSummary
-from evalfarm.core.store import NotStored, Store, Stored
-from evalfarm.core.store.store import Unreadable
+from evalfarm.core.store import NotStored, Store, Stored, Unreadable
 from evalfarm.core.values import Value
 from evalfarm_scheduler.reading import readable
 

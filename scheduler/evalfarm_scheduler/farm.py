@@ -1,6 +1,5 @@
 """The farm as the API and the studio see it: every run, finished or not."""
 
-import asyncio
 import contextlib
 from pathlib import Path
 
@@ -11,7 +10,9 @@ from evalfarm.core.ledger.runs import OpenRuns
 from evalfarm.core.records.run import RunOrder, RunRecord, RunSummary
 from evalfarm.core.settings import Settings
 from evalfarm.core.store import NotStored, Store, Unreadable
+from evalfarm.core.store.folder import FolderStore
 from evalfarm.errors import UsageError
+from evalfarm_scheduler.admission import Admission
 from evalfarm_scheduler.history import History
 from evalfarm_scheduler.live import LiveRecords
 from evalfarm_scheduler.locks import RunLocks
@@ -37,8 +38,8 @@ class Farm:
         self.bells = Bells(link, "schedulers")
         self.runs = OpenRuns(link)
         self.history = History(store, read_only=settings.read_only)
-        #: Held while a run is admitted, and while anything that one might need is deleted.
-        self.admission = asyncio.Lock()
+        lock_folder = store.locks if isinstance(store, FolderStore) else None
+        self.admission = Admission(link, lock_folder)
         # Private farms always have a folder as their store, so under a bucket no lock is ever found.
         self.locks = RunLocks(Path(settings.store).absolute() / "locks")
         self._live = LiveRecords(store, self.runs)
@@ -69,6 +70,11 @@ class Farm:
         if order:
             return await self._live.record(order, "interrupted" if self.is_interrupted(order) else "running")
         raise NotFound(f"there is no run {run}")
+
+    async def ended_record(self, run: str) -> RunRecord:
+        if await self.order(run):
+            raise Conflict(f"run {run} has not ended; wait for it, resume it or cancel it first")
+        return await self.record(run)
 
     async def summaries(self, project: str | None = None) -> list[RunSummary]:
         """Newest first, with those in progress."""

@@ -18,7 +18,7 @@ class RunLocks:
         if run not in self._held:
             self._folder.mkdir(parents=True, exist_ok=True)
             file = (self._folder / run).open("ab")
-            if not _lock(file, fcntl.LOCK_EX):
+            if not try_lock(file, fcntl.LOCK_EX):
                 file.close()
                 return False
             self._held[run] = file
@@ -27,7 +27,7 @@ class RunLocks:
     def is_held(self, run: str) -> bool:
         try:
             with (self._folder / run).open("rb") as file:
-                return not _lock(file, fcntl.LOCK_SH)
+                return not try_lock(file, fcntl.LOCK_SH)
         except FileNotFoundError:
             return False
 
@@ -38,7 +38,7 @@ class RunLocks:
             file.close()
 
 
-def _lock(file: IO[bytes], kind: int) -> bool:
+def try_lock(file: IO[bytes], kind: int) -> bool:
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:

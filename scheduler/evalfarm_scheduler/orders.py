@@ -92,7 +92,7 @@ async def _need_bundle(farm: Farm, sha256: str) -> None:
 async def _find_earlier(farm: Farm, plan: Plan, against: str) -> str | None:
     if series := series_named(against, plan):
         return await farm.history.previous(series)
-    run = await farm.resolve(against, plan.project)
-    if await farm.order(run):
-        raise Conflict(f"run {run} has not ended, so nothing can be compared with it yet")
-    return run
+    earlier = await farm.ended_record(await farm.resolve(against, plan.project))
+    if earlier.pass_rate is None:  # against it, any run would pass
+        raise Conflict(f"run {earlier.id} has no attempt that passed or failed; compare with another run")
+    return earlier.id

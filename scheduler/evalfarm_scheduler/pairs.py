@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from evalfarm.core.models import question_model
-from evalfarm.core.plan import Plan, QuestionSpec
+from evalfarm.core.plan import Key, Plan, QuestionSpec
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.questions import Answer, Pair, QuestionRecord
 from evalfarm.errors import UsageError
-from evalfarm_scheduler.sides import Key, Sides, sides_of
+from evalfarm_scheduler.sides import Sides, sides_of
 from evalfarm_scheduler.statistics.significance import sign_test
 
 _LEVEL = 0.05

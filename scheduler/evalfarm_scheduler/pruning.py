@@ -1,9 +1,9 @@
 """`prune`: removing old runs, unused bundles and stray files."""
 
-import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager
 
 from evalfarm.core import layout
 from evalfarm.core.api import Pruned, Pruning
@@ -18,7 +18,9 @@ from evalfarm_scheduler.retention import strays
 _RECORDS_AT_ONCE = 4
 
 
-async def prune(store: Store, history: History, admission: asyncio.Lock, request: Pruning) -> Pruned:
+async def prune(
+    store: Store, history: History, admission: AbstractAsyncContextManager[None], request: Pruning
+) -> Pruned:
     """Safe to stop at any point and to repeat. `admission` keeps runs from starting while it decides."""
 
     async def remove(files: Iterable[Stored]) -> int:

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from evalfarm.core.store import NotStored, Store
-from evalfarm.core.store.store import Unreadable
+from evalfarm.core.store import NotStored, Store, Unreadable
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

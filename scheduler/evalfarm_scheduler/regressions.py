@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import get_args
 
+from evalfarm.core.plan import Key
 from evalfarm.core.records.regressions import CellChange, Change, Regressions
 from evalfarm.core.records.run import RunRecord
 from evalfarm.core.records.statistics import CellRecord, Counts
 from evalfarm_scheduler.fingerprints import YARDSTICK, edits
-from evalfarm_scheduler.sides import Key
 from evalfarm_scheduler.statistics.alarm import LEVEL, attempts_needed, can_tell, look_for_falls
 from evalfarm_scheduler.statistics.intervals import difference
 from evalfarm_scheduler.statistics.sample import Sample, Stratum

@@ -68,8 +68,10 @@ async def serve(settings: Settings, lifecycle: Lifecycle) -> None:
 
 async def _work(farm: Farm, lifecycle: Lifecycle) -> None:
     gauges = [_update_gauges(farm)] if farm.settings.metrics_port else []
+    # A read-only scheduler may be looking at another farm's store, whose runs are not its to drive.
+    dispatch = [] if farm.settings.read_only else [lead_when_possible(farm)]
     try:
-        async with alongside(farm.bells.run(), lead_when_possible(farm), *gauges):
+        async with alongside(farm.bells.run(), *dispatch, *gauges):
             lifecycle.ready.set()
             await lifecycle.stop.wait()
     finally:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from evalfarm.core.plan import EvalSpec
+from evalfarm.core.plan import EvalSpec, Key
 
 Across = Literal["environment", "agent"]
-Key = tuple[str, str | None, str, str | None]
 
 #: With more agents than this, each meets only the first, so that the work stays linear.
 MAX_AGENTS_ALL_AGAINST_ALL = 8

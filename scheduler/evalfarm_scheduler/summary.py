@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, get_args
 
 from evalfarm.core.outcomes import Outcome
-from evalfarm.core.plan import Cell, Plan
+from evalfarm.core.plan import Cell, Key, Plan
 from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.records.questions import Answer
 from evalfarm.core.records.run import RunOrder, RunRecord, Status
@@ -14,7 +14,7 @@ from evalfarm.core.records.statistics import CellRecord, Comparison, PoolRecord
 from evalfarm.usage import Usage
 from evalfarm_scheduler.fingerprints import fingerprints
 from evalfarm_scheduler.pairs import tally
-from evalfarm_scheduler.sides import Across, Key, Sides, sides_of
+from evalfarm_scheduler.sides import Across, Sides, sides_of
 from evalfarm_scheduler.statistics.intervals import difference, wilson
 from evalfarm_scheduler.statistics.repeats import pass_at_k, pass_hat_k
 from evalfarm_scheduler.statistics.sample import Sample

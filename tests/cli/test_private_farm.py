@@ -101,10 +101,13 @@ def test_serve_is_a_whole_farm_that_keeps_history_in_the_project_and_cleans_up(p
             read_until(farm.stdout, f"ready at http://127.0.0.1:{port}")
             started = descendants(farm.pid)
             result = project.run("--server", f"http://127.0.0.1:{port}", "--token", "t")
+            second = project.command("serve", "--port", free_port())
         finally:
             farm.terminate()
             farm.communicate()
     assert (result.code, farm.returncode) == (0, 0)
+    assert (second.code, "another `evalfarm serve`" in second.stderr) == (2, True)
+    assert (project.root / ".evalfarm/.gitignore").exists()
     assert (project.root / ".evalfarm/runs" / result.record["id"] / "run.json").exists()
     assert (list(temporary.iterdir()), any(map(is_alive, started))) == ([], False)
 

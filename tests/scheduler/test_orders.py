@@ -1,8 +1,14 @@
 """Starting and resuming runs, when requests are repeated and documents are damaged."""
 
+import asyncio
 import json
 
-from tests.cli.samples import TRIVIAL, evals, gated, run_id
+import pytest
+
+from evalfarm.core.ledger.link import open_link
+from evalfarm.core.settings import Settings
+from evalfarm_scheduler.admission import Admission
+from tests.cli.samples import TRIVIAL, evals, gated, read_until, run_id
 from tests.farm import Farm, until
 
 
@@ -36,3 +42,40 @@ def test_a_damaged_order_or_plan_holds_up_no_other_run(project, tmp_path):
         assert listed.code == 0, listed.output
         assert project.write(evals(TRIVIAL)).command("run", env=farm.client_env).code == 0
         assert "starts afresh" not in farm.services["scheduler"][0].output()
+
+
+@pytest.mark.parametrize("in_a_folder", [True, False])
+async def test_two_schedulers_of_one_store_take_turns_to_admit_and_to_prune(redis, tmp_path, in_a_folder):
+    steps = []
+
+    async def work(name):
+        async with open_link(Settings(redis_url=redis.url, farm_id="admission")) as link:
+            for _ in range(3):
+                async with Admission(link, tmp_path if in_a_folder else None).held():
+                    steps.append(name)
+                    await asyncio.sleep(0.02)
+                    steps.append(name)
+
+    await asyncio.gather(work("prune"), work("start"))
+    assert (len(steps), steps[::2]) == (12, steps[1::2])
+
+
+def test_a_run_with_no_pass_or_failure_is_nothing_to_compare_with(remote_project):
+    assert remote_project.write(evals("@evaluate('e')\nasync def e(c): 1 / 0")).command("run").code == 3
+    result = remote_project.command("run", "--against", "latest")
+    assert (result.code, "no attempt that passed or failed" in result.stderr) == (2, True), result.output
+
+
+def test_a_read_only_scheduler_shows_another_farms_run_and_does_not_take_it_up(
+    remote_project, farm, tmp_path
+):
+    run = run_id(remote_project.write(gated(tmp_path / "gate")).command("run", "--detach").stdout)
+    with Farm(tmp_path, ["scheduler"], {"EVALFARM_READ_ONLY": "1", "EVALFARM_STORE": farm.store}) as viewer:
+        with remote_project.start("attach", run, env=viewer.client_env) as watcher:
+            read_until(watcher.stdout, "pass  quick")
+            (tmp_path / "gate").touch()
+            try:
+                assert "pass  slow" in watcher.communicate(timeout=90)[0]
+            finally:
+                watcher.kill()
+        assert (watcher.returncode, viewer.redis.client().keys("*:run:*")) == (0, [])

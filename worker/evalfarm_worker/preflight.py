@@ -12,7 +12,7 @@ from evalfarm.core.settings import Settings
 from evalfarm.errors import UsageError
 from evalfarm.usage import Usage
 from evalfarm_worker import secrets
-from evalfarm_worker.bodies.body import import_problems
+from evalfarm_worker.bodies.rehearsal import import_problems
 from evalfarm_worker.bundles import Project
 from evalfarm_worker.resources import Resources
 from evalfarm_worker.turns import agent_problems
@@ -71,10 +71,9 @@ def _agents(plan: Plan) -> list[AgentSpec]:
 
 def _models(plan: Plan) -> list[str]:
     """Those that the options and the questions name."""
-    named = (
-        part.model
-        for spec in plan.evals
-        for options in [spec.options]
-        for part in (options.judge, options.analysis, options.capture, options.question, *spec.questions)
-    )
+    named: list[str | None] = []
+    for spec in plan.evals:
+        options = spec.options
+        named += options.judge.model, options.analysis.model, options.capture.model, options.question.model
+        named += (question.model for question in spec.questions)
     return list(dict.fromkeys(filter(None, named)))

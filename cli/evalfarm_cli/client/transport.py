@@ -49,9 +49,9 @@ class Transport:
 
         return await self.patiently(once)
 
-    async def patiently(self, action: Callable[[], Awaitable[_T]], seconds: float = _PATIENCE_SECONDS) -> _T:
+    async def patiently(self, action: Callable[[], Awaitable[_T]]) -> _T:
         """Rides out a restart of the scheduler. A private farm that has gone never comes back."""
-        return await patiently(action, FarmAway, 0 if self.address.socket else seconds)
+        return await patiently(action, FarmAway, 0 if self.address.socket else _PATIENCE_SECONDS)
 
     @contextlib.asynccontextmanager
     async def open(

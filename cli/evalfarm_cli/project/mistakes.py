@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from evalfarm.core.values import complaint
 from evalfarm.errors import UsageError
 
 KeyPath = tuple[str | int, ...]
@@ -46,7 +47,7 @@ def unknown_key(path: KeyPath, known: Collection[str]) -> str:
 
 def _word(model: type[BaseModel], problem: Mapping[str, Any]) -> str:
     path, kind = problem["loc"], problem["type"]
-    message: str = problem["msg"].removeprefix("Value error, ")
+    message = complaint(problem)
     if kind == "extra_forbidden":
         return unknown_key(path, _table_at(model, path[:-1]).model_fields)
     if kind == "value_error":

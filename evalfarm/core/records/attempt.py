@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Self
 
 from evalfarm.core.outcomes import Outcome
-from evalfarm.core.plan import PlannedAttempt
+from evalfarm.core.plan import Key, PlannedAttempt
 from evalfarm.core.records.artifact import Artifact
 from evalfarm.core.records.capture import CaptureRecord
 from evalfarm.core.values import Value
@@ -53,7 +53,7 @@ class CellKey(Value):
     case: str | None
 
     @property
-    def key(self) -> tuple[str, str | None, str, str | None]:
+    def key(self) -> Key:
         return self.eval, self.agent, self.environment, self.case
 
 

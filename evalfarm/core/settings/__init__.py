@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 from evalfarm.core.settings.browsers import BrowserSettings
 from evalfarm.core.settings.farm import FarmSettings
 from evalfarm.core.settings.sandboxes import SandboxSettings
+from evalfarm.core.values import complaint
 from evalfarm.errors import UsageError
 
 PREFIX = "EVALFARM_"
@@ -31,7 +32,7 @@ class Settings(FarmSettings, SandboxSettings, BrowserSettings):
             return cls.model_validate({**given, "private": False, **overrides, "environ": dict(environ)})
         except ValidationError as error:
             problems = (
-                f"{PREFIX}{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
+                f"{PREFIX}{str(problem['loc'][0]).upper()}: {complaint(problem)}"
                 for problem in error.errors()
             )
             raise UsageError("; ".join(problems)) from None

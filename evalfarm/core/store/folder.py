@@ -20,6 +20,8 @@ _PARTIAL = ".partial"
 class FolderStore(Store):
     def __init__(self, root: Path) -> None:
         self.root = root
+        #: The folder for the file locks of the processes that share the store.
+        self.locks = root / "locks"
 
     async def put(self, key: str, data: bytes | Path, media_type: str = "application/octet-stream") -> None:
         await self._do(lambda: self._write(self._path(key), data))

@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 from urllib.parse import quote, urlsplit
 
 from fastapi import Depends, Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from evalfarm.core.settings import Settings
+from evalfarm_scheduler.api.problems import refusal
 from evalfarm_scheduler.farm import Farm
 
 Role = Literal["write", "read"]
@@ -49,9 +50,9 @@ class Access:
     def _refusal(self, request: Request) -> Response | None:
         settings, path = self._settings, request.scope["path"]
         if not settings.token and not settings.socket and not _is_loopback(request.headers.get("host", "")):
-            return _problem(403, "a farm without a token answers only to localhost; set EVALFARM_TOKEN on it")
+            return refusal(403, "a farm without a token answers only to localhost; set EVALFARM_TOKEN on it")
         if _is_from_another_site(request):
-            return _problem(403, "the farm does not answer requests that other web pages make")
+            return refusal(403, "the farm does not answer requests that other web pages make")
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         token = bearer if scheme.lower() == "bearer" else request.cookies.get(cookie_name(request), "")
         role = role_of(settings, token)
@@ -63,12 +64,10 @@ class Access:
                 query = request.scope["query_string"].decode("latin-1")
                 return RedirectResponse(f"{SIGN_IN}?next={quote(path + (query and f'?{query}'))}", 303)
             detail = "the farm rejected the token" if token else "the farm needs a token"
-            return _problem(
-                401, f"{detail}; set EVALFARM_TOKEN to the farm's", {"WWW-Authenticate": "Bearer"}
-            )
+            return refusal(401, f"{detail}; set EVALFARM_TOKEN to the farm's", {"WWW-Authenticate": "Bearer"})
         if request.method in _LOOKING or request.state.can_write:
             return None
-        return _problem(
+        return refusal(
             403, "the farm is read-only" if settings.read_only else "the read token changes nothing"
         )
 
@@ -90,10 +89,6 @@ def _is_from_another_site(request: Request) -> bool:
         return site not in ("same-origin", "none") and not followed_link
     # Browsers send no Sec-Fetch headers over plain HTTP to other machines.
     return "origin" in headers and headers["origin"].partition("://")[2] != headers.get("host")
-
-
-def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"detail": detail}, status, headers)
 
 
 async def _farm(request: Request) -> Farm:

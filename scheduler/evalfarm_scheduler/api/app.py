@@ -1,34 +1,22 @@
 """The scheduler's web application."""
 
-import json
 import warnings
 from typing import Any
 
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from pydantic.warnings import UnsupportedFieldAttributeWarning
 
 import evalfarm
 from evalfarm.core.api import Problem
-from evalfarm.core.errors import LedgerDown, StoreDown
 from evalfarm.core.lifecycle import Lifecycle
-from evalfarm.core.store import NotStored
-from evalfarm.errors import EvalfarmError, UsageError
+from evalfarm.errors import EvalfarmError
 from evalfarm_scheduler.api import bundles, events, health, history, runs
 from evalfarm_scheduler.api.access import Access
+from evalfarm_scheduler.api.problems import explain, explain_invalid
 from evalfarm_scheduler.api.sizes import SizeLimit
-from evalfarm_scheduler.farm import Conflict, Farm, NotFound
-
-_STATUS: dict[type, int] = {
-    NotFound: 404,
-    NotStored: 404,
-    Conflict: 409,
-    UsageError: 422,
-    StoreDown: 503,
-    LedgerDown: 503,
-    EvalfarmError: 500,
-}
+from evalfarm_scheduler.farm import Farm
 
 
 def create_app(farm: Farm, lifecycle: Lifecycle) -> FastAPI:
@@ -39,7 +27,7 @@ def create_app(farm: Farm, lifecycle: Lifecycle) -> FastAPI:
         openapi_url="/api/openapi.json",
         docs_url=None,  # those pages load from a CDN
         redoc_url=None,
-        exception_handlers={EvalfarmError: _explain, RequestValidationError: _explain_invalid},
+        exception_handlers={EvalfarmError: explain, RequestValidationError: explain_invalid},
     )
     # FastAPI passes a body's name to pydantic in a way that it warns of, for models that are built lazily.
     warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
@@ -60,19 +48,3 @@ def create_app(farm: Farm, lifecycle: Lifecycle) -> FastAPI:
     app.add_middleware(SizeLimit)
     app.add_middleware(Access, settings=farm.settings)
     return app
-
-
-async def _explain(_: Request, error: EvalfarmError) -> Response:
-    return _problem(next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), str(error))
-
-
-async def _explain_invalid(_: Request, error: RequestValidationError) -> Response:
-    problems = (
-        f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg'].removeprefix('Value error, ')}"
-        for problem in error.errors()[:5]
-    )
-    return _problem(422, "; ".join(problems).removeprefix(": "))
-
-
-def _problem(status: int, detail: str) -> Response:
-    return Response(json.dumps({"detail": detail}), status, media_type="application/json")

@@ -10,7 +10,7 @@ from evalfarm.core.records.regressions import Regressions
 from evalfarm.core.records.run import RunRecord
 from evalfarm_scheduler import baselines, projects, pruning
 from evalfarm_scheduler.api.access import TheFarm, TheRun
-from evalfarm_scheduler.farm import Conflict, Farm
+from evalfarm_scheduler.farm import Farm
 from evalfarm_scheduler.references import series_named
 from evalfarm_scheduler.regressions import compare
 
@@ -33,22 +33,22 @@ async def list_runs(
 @router.get("/runs/{before}/compare/{after}")
 async def compare_runs(before: str, after: str, farm: TheFarm, project: str | None = None) -> Regressions:
     """How `after` differs from `before`, which may be `previous` or `previous:PROFILE`."""
-    later = await _ended(farm, await farm.resolve(after, project))
+    later = await farm.ended_record(await farm.resolve(after, project))
     earlier = await _earlier(farm, before, later)
-    return await asyncio.to_thread(compare, await _ended(farm, earlier) if earlier else None, later)
+    return await asyncio.to_thread(compare, await farm.ended_record(earlier) if earlier else None, later)
 
 
 @router.post("/runs/{run}/approve")
 async def approve_run(run_id: TheRun, approval: Approval, farm: TheFarm) -> Approved:
     """Promotes the run's shots to baselines, or accepts the run as the reference for `previous`."""
-    async with farm.admission:
+    async with farm.admission.held():
         return await baselines.approve(farm.store, farm.history, await farm.record(run_id), approval)
 
 
 @router.put("/projects/{name:path}")
 async def push_project(name: str, project: PushedProject, farm: TheFarm) -> PushedProject:
     """Replaces the farm's copy of a project. Its bundle must have been sent first."""
-    async with farm.admission:
+    async with farm.admission.held():
         return await projects.push(farm.store, name, project)
 
 
@@ -61,13 +61,7 @@ async def get_project(name: str, farm: TheFarm) -> PushedProject:
 @router.post("/prune")
 async def prune(request: Pruning, farm: TheFarm) -> Pruned:
     """Removes old runs, unused bundles and stray files."""
-    return await pruning.prune(farm.store, farm.history, farm.admission, request)
-
-
-async def _ended(farm: Farm, run: str) -> RunRecord:
-    if await farm.order(run):
-        raise Conflict(f"run {run} has not ended; wait for it, resume it or cancel it first")
-    return await farm.record(run)
+    return await pruning.prune(farm.store, farm.history, farm.admission.held(), request)
 
 
 async def _earlier(farm: Farm, reference: str, later: RunRecord) -> str | None:

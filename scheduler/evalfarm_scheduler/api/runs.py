@@ -27,7 +27,7 @@ _INERT = {
 @router.post("", status_code=202)
 async def start_run(submission: Submission, farm: TheFarm) -> Accepted:
     """Starts a run. Its bundle must have been sent first."""
-    async with farm.admission:
+    async with farm.admission.held():
         await orders.start(farm, submission)
     return Accepted(id=submission.id)
 
@@ -49,7 +49,7 @@ async def cancel_run(run_id: TheRun, farm: TheFarm) -> Accepted:
 @router.post("/{run}/resume", status_code=202)
 async def resume_run(run_id: TheRun, resumption: Resumption, farm: TheFarm) -> Accepted:
     """Redoes the run's errors and unfinished attempts, with its own bundle."""
-    async with farm.admission:
+    async with farm.admission.held():
         await orders.resume(farm, run_id, resumption)
     return Accepted(id=run_id)
 

@@ -2,10 +2,10 @@
 
 from fastapi import HTTPException
 from starlette.datastructures import Headers
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evalfarm.core.limits import MAX_BUNDLE_BYTES, MAX_REQUEST_BYTES, MIB
+from evalfarm_scheduler.api.problems import refusal
 
 
 class SizeLimit:
@@ -17,7 +17,7 @@ class SizeLimit:
         limit = MAX_BUNDLE_BYTES if is_bundle else MAX_REQUEST_BYTES
         detail = f"a {'bundle' if is_bundle else 'request'} can have at most {limit // MIB} MiB"
         if int(Headers(scope=scope).get("content-length", 0)) > limit:
-            await JSONResponse({"detail": detail}, 413)(scope, receive, send)
+            await refusal(413, detail)(scope, receive, send)
             return
         received = 0
 

@@ -2,23 +2,21 @@
 
 import asyncio
 import contextlib
-import signal
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import ValidationError
 
-from evalfarm.core.errors import EvalCrashed, WorkerLost
+from evalfarm.core.errors import EvalCrashed
 from evalfarm.core.limits import MAX_CHECKS, MAX_LINE_LENGTH, MAX_LOG_LINES
 from evalfarm.core.records.attempt import Check
 from evalfarm.core.tasks import alongside, cancel, first_of, wait_for
+from evalfarm.core.values import complaint
 from evalfarm.durations import describe
 from evalfarm_worker.bodies import wire
-from evalfarm_worker.bodies.forks import Fork, Forks
-from evalfarm_worker.bundles import Project
+from evalfarm_worker.bodies.forks import Fork
+from evalfarm_worker.bodies.listening import IMPORT_SECONDS, cause_of_death, messages_from
 from evalfarm_worker.current_try import Handler, Try
-
-_IMPORT_SECONDS = 300
 
 _PHASES = {"exec": "commands", "capture": "capture", "judge": "judge"}
 
@@ -41,30 +39,9 @@ async def run_body(this: Try, calls: Mapping[str, Handler]) -> None:
         finally:
             session.flush_output()
     if ending is None:
-        raise _death(fork)
+        raise cause_of_death(fork)
     if ending:
         raise wire.CATCHABLE.get(ending["error"], EvalCrashed)(ending["text"])
-
-
-async def import_problems(forks: Forks, project: Project) -> list[str]:
-    """Imports every eval file of a run, and says what is missing."""
-    evals: dict[str, list[str]] = {}
-    for spec in project.plan.evals:
-        evals.setdefault(spec.file, []).append(spec.name)
-
-    async def discard_output(fork: Fork) -> None:
-        while await asyncio.get_running_loop().sock_recv(fork.output, wire.READ_BYTES):
-            pass
-
-    try:
-        async with forks.fork() as fork, alongside(discard_output(fork)), asyncio.timeout(_IMPORT_SECONDS):
-            async for _, _, arguments in _messages(fork, {"root": str(project.root), "evals": evals}):
-                return list(arguments["problems"])
-    except TimeoutError:
-        return [f"importing the eval files took a worker more than {describe(_IMPORT_SECONDS)}"]
-    if isinstance(death := _death(fork), WorkerLost):
-        raise death
-    return [f"while its files were imported, {death}"]
 
 
 class _Session:
@@ -107,13 +84,13 @@ class _Session:
 
     async def _keep_time(self) -> None:
         """Runs the attempt's clock once the body begins. The import before that is the farm's time."""
-        if not await wait_for(self._begun, _IMPORT_SECONDS):
-            raise EvalCrashed(f"importing the eval's file took more than {describe(_IMPORT_SECONDS)}")
+        if not await wait_for(self._begun, IMPORT_SECONDS):
+            raise EvalCrashed(f"importing the eval's file took more than {describe(IMPORT_SECONDS)}")
         with self._this.clock.running():
             await asyncio.Future()
 
     async def _listen(self, orders: Mapping[str, object]) -> dict[str, str] | None:
-        async for call_id, call, arguments in _messages(self._fork, orders):
+        async for call_id, call, arguments in messages_from(self._fork, orders):
             if call == "end":
                 return dict(arguments)
             if call_id is not None:
@@ -165,28 +142,7 @@ class _Session:
         except ValidationError as error:
             problem = error.errors()[0]
             place = ".".join(map(str, problem["loc"]))
-            return "UsageError", f"c.{call}: {place}: {problem['msg'].removeprefix('Value error, ')}"
+            return "UsageError", f"c.{call}: {place}: {complaint(problem)}"
         except tuple(wire.CATCHABLE.values()) as error:
             name = next(name for name, kind in wire.CATCHABLE.items() if isinstance(error, kind))
             return name, self._this.excerpt(str(error))
-
-
-async def _messages(fork: Fork, orders: Mapping[str, object]) -> AsyncIterator[Any]:
-    loop = asyncio.get_running_loop()
-    messages = wire.unpacker()
-    with contextlib.suppress(ConnectionError):
-        await loop.sock_sendall(fork.channel, wire.pack(orders))
-        while data := await loop.sock_recv(fork.channel, wire.READ_BYTES):
-            messages.feed(data)
-            for message in messages:
-                yield message
-            await asyncio.sleep(0)  # a body that never stops writing must not hold the worker's loop
-
-
-def _death(fork: Fork) -> Exception:
-    if fork.exit_code is None:
-        return WorkerLost("the worker's fork server died")
-    if fork.exit_code >= 0:
-        return EvalCrashed(f"the eval's process exited with code {fork.exit_code}")
-    hint = ", probably for want of memory" if fork.exit_code == -signal.SIGKILL else ""
-    return EvalCrashed(f"the eval's process was killed by {signal.Signals(-fork.exit_code).name}{hint}")

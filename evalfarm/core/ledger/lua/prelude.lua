@@ -1,6 +1,7 @@
 -- Put before every script. The keys, after the farm's prefix:
 --
 --   leader             the scheduler that dispatches; expires
+--   admission          held while a run starts, or while prune decides; expires
 --   runs               set of the runs in progress
 --   members:QUEUE      hash of worker or capture node to "slots busy deadline"
 --   queue:QUEUE        dramatiq's list of message ids
