@@ -104,7 +104,8 @@ class Camera:
             truncated = height * scale > MAX_PAGE_HEIGHT
             height = min(max(height * scale, viewport.height), MAX_PAGE_HEIGHT)
             area = {"x": 0, "y": 0, "width": viewport.width / scale, "height": height / scale, "scale": scale}
-        text, canvases = await tab.evaluate(f"[visibleText({MAX_TEXT_LENGTH + 1}), findAll('canvas').length]")
+        reading = f"visibleText({MAX_TEXT_LENGTH + 1}, {json.dumps(viewport.full_page)})"
+        text, canvases = await tab.evaluate(f"[{reading}, findAll('canvas').length]")
         status = waits.status_of(tab) or await tab.evaluate(_OWN_STATUS)
         png = await self._expose(area)
         return Photo(
@@ -124,7 +125,7 @@ class Camera:
                 break
             await waits.arrivals(self._tab, since=began)
             await self._settle()
-        await self._tab.evaluate("backToTop()")
+        await self._tab.evaluate("backToTop().then(spreadBackdrops)")
         await self._settle()
 
     async def _expose(self, area: dict[str, float] | None) -> bytes:
@@ -132,6 +133,7 @@ class Camera:
             raise UsageError(f"the mask {wrong!r} is not a CSS selector")
         if not area:
             return await self._screenshot()
+        area = {**area, "x": area["x"] + await self._tab.evaluate("overflowToTheLeft()")}
         # For such a picture Chromium shrinks the window to one pixel and back. A page that saw that would
         # close its menus, or switch to its layout for phones.
         async with self._tab.held_still():

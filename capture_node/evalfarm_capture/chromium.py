@@ -10,12 +10,11 @@ import asyncio
 import importlib
 import os
 import re
-import signal
 import socket
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from evalfarm.core.errors import BrowserMissing
 from evalfarm.core.limits import MIB
 from evalfarm.core.settings import Settings
 from evalfarm_capture.devtools import Pipe
+from evalfarm_capture.handover import kill_group, take_over
 
 _LAUNCHER = Path(__file__).parent / "launcher" / "launcher.sh"
 _START_SECONDS = 90
@@ -64,7 +64,7 @@ class Chromium:
 
     def kill(self) -> None:
         if not self.pipe.closed.is_set():
-            _kill(self.pid)
+            kill_group(self.pid)
 
 
 def sandboxed(settings: Settings) -> bool:
@@ -84,7 +84,7 @@ async def launch(program: Path, settings: Settings) -> AsyncIterator[Chromium]:
             door.bind(f"{folder}/pipe")
             door.listen()
             door.setblocking(False)
-            handover = asyncio.create_task(_take_over(door, stack))
+            handover = asyncio.create_task(take_over(door, stack))
             try:
                 browser = await playwright.chromium.launch(
                     executable_path=_LAUNCHER,
@@ -106,41 +106,6 @@ async def launch(program: Path, settings: Settings) -> AsyncIterator[Chromium]:
             "Target.setAutoAttach", {"autoAttach": False, "waitForDebuggerOnStart": False, "flatten": True}
         )
         yield Chromium(pipe, pid, browser.version)
-
-
-async def _take_over(door: socket.socket, stack: AsyncExitStack) -> tuple[Pipe, int]:
-    """Takes Playwright's ends of the pipe from the launcher, and stands between it and Chromium."""
-    loop = asyncio.get_running_loop()
-    connection, _ = await loop.sock_accept(door)
-    connection.setblocking(True)
-    word, ends, _, _ = await asyncio.to_thread(socket.recv_fds, connection, 32, 2)
-    commands, answers = (stack.enter_context(socket.socket(fileno=end)) for end in ends)
-
-    def hang_up() -> None:
-        if commands.fileno() >= 0:
-            loop.remove_reader(commands)
-            commands.close()
-            answers.close()
-
-    def forward() -> None:
-        with suppress(OSError):
-            if data := commands.recv(65536):
-                return pipe.write(data)
-        return hang_up()
-
-    pipe = Pipe(answers.sendall, hang_up)
-    transport, _ = await loop.create_unix_connection(lambda: pipe, sock=connection)
-    loop.add_reader(commands, forward)
-    stack.callback(hang_up)
-    stack.callback(transport.abort)
-    # The profile is thrown away, so there is nothing to save, and a hung browser must end too.
-    stack.callback(_kill, int(word))
-    return pipe, int(word)
-
-
-def _kill(pid: int) -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(pid, signal.SIGKILL)
 
 
 def _variables(program: Path, settings: Settings) -> dict[str, str]:

@@ -54,9 +54,6 @@ class Controls:
             await self._camera.settle()
         self._settled_at = time.monotonic()
 
-    async def wait_idle(self) -> None:
-        await waits.idle(self._tab)
-
     def paused(self) -> contextlib.AbstractContextManager[None]:
         """Stops the shot's clock."""
         return self._stopwatch.paused()

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from evalfarm.core.errors import BrowserMissing
 from evalfarm.core.settings import Settings
+from evalfarm.core.text import clean
 
 _ON_PATH = (
     "chromium-headless-shell",
@@ -26,7 +27,6 @@ _ON_PATH = (
 )
 #: Playwright's builds, the lighter first, and the names of their programs.
 _PINNED = {"chromium-headless-shell": ("chrome-headless-shell", "headless_shell"), "chromium": ("chrome",)}
-_COLORS = re.compile(r"\x1b\[[0-9;]*m")
 _BAR = re.compile(r"^\|[■ ]*\|\s*")
 _REMEDY = "install Chromium (on Debian: apt install chromium-headless-shell), or name one in EVALFARM_BROWSER"
 
@@ -58,7 +58,7 @@ async def download_browser(say: Callable[[str], object], environ: Mapping[str, s
     complaint = None
     try:
         async for raw in installer.stdout:
-            line = _COLORS.sub("", raw.decode(errors="replace")).strip()
+            line = clean(raw.decode(errors="replace")).strip()
             if line.startswith(("Downloading ", "|")) or " downloaded to " in line:
                 if inspect.isawaitable(saying := say(_BAR.sub("downloaded ", line))):
                     await saying

@@ -23,7 +23,7 @@ from evalfarm_capture.traffic import Traffic
 from evalfarm_capture.tunnel import Tunnel
 
 _SCRIPTS = Path(__file__).with_name("scripts")
-_LIBRARY = ("elements", "settle", "arrivals", "panes", "reveal", "mask", "text")
+_LIBRARY = ("elements", "settle", "arrivals", "panes", "backdrops", "reveal", "mask", "text")
 _PHONE = (
     "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{} Mobile Safari/537.36"
 )

@@ -123,6 +123,41 @@ def test_a_full_page_of_an_app_shell_shows_the_whole_pane(page, case):
     assert shell.color(100, height - 41) == BLUE
 
 
+def test_panes_side_by_side_are_all_shown_whatever_the_fields_of_their_form_are_named(page):
+    assert (page("board").picture.size, page("board").color(y=3099)) == ((1280, 3100), GREEN)
+
+
+def test_the_bars_at_the_foot_of_a_shell_stay_at_its_foot(page):
+    assert page("bars").colors((0, 0, 1280, 1450)) == {GREEN}
+    assert (page("bars").color(y=1550), page("bars").color(50, 1550)) == (BLUE, WHITE)
+
+
+@pytest.mark.parametrize("case", ["attached", "layer", "part"])
+def test_a_background_that_follows_the_window_covers_the_full_page(page, case):
+    assert page(case).colors((0, 0, 1280, 1500)) == {GREEN}
+
+
+def test_a_right_to_left_page_that_overflows_is_shot_where_its_window_is(page):
+    assert page("reversed").colors((0, 0, 1280, 1500)) == {GREEN}
+
+
+def test_a_section_that_slides_in_and_out_as_it_is_passed_is_present(page):
+    assert page("sliding").color(y=1550) == GREEN
+
+
+def test_text_that_is_transparent_in_the_picture_is_not_among_what_the_page_shows(page):
+    assert page("transparent").page["text"].split() == ["Shown", "Below"]
+
+
+def test_a_fade_that_a_script_draws_is_waited_for(page):
+    assert page("fading").color(y=50) == GREEN
+
+
+def test_a_toast_is_still_there_and_a_splash_screen_is_gone(page):
+    toast = page("toast")
+    assert (toast.color(y=50), toast.color(), toast.page["text"]) == (GREEN, WHITE, "Saved")
+
+
 def test_a_very_tall_page_is_cut_at_40000_pixels(page):
     tall = page("tall")
     assert (tall.picture.size, tall.record["truncated"]) == ((1280, 40_000), True)

@@ -19,12 +19,33 @@ function containerOf(element) {
   return element.assignedSlot ?? element.parentElement ?? element.parentNode?.host ?? null;
 }
 
+function followsTheWindow(element) {
+  for (let each = element; each; each = containerOf(each)) {
+    if (/fixed|sticky/.test(getComputedStyle(each).position)) return true;
+  }
+  return false;
+}
+
+// A form's fields hide its properties of the same name, and forms have fields named "children" and "style".
+
+function childrenOf(node) {
+  return [...node.childNodes].filter((child) => child.nodeType === Node.ELEMENT_NODE);
+}
+
 function force(element, styles) {
-  for (const [name, value] of Object.entries(styles)) element.style?.setProperty(name, value, "important");
+  const style = Reflect.get(Object.getPrototypeOf(element), "style", element);
+  for (const [name, value] of Object.entries(styles)) style?.setProperty(name, value, "important");
 }
 
 function pageHeight() {
   return (document.scrollingElement ?? document.documentElement)?.scrollHeight ?? 0;
+}
+
+/** A page that is written from right to left overflows there, and Chromium's pictures count from that edge. */
+function overflowToTheLeft() {
+  const root = document.scrollingElement;
+  const reversed = root && getComputedStyle(document.body ?? root).direction === "rtl";
+  return reversed ? Math.max(0, root.scrollWidth - innerWidth) : 0;
 }
 
 function pause(milliseconds) {

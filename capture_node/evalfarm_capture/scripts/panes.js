@@ -1,49 +1,78 @@
 // An app shell fills the window and scrolls a pane inside it. A full page has to show all of that pane.
 
-let mainPane = null;
+let mainPanes = [];
+/** How far down each bar under the panes has been put. */
+const shifts = new Map();
 
-/** The largest element that scrolls, if it fills much of a page that does not. */
-function findMainPane() {
-  // A shell is often a little too tall, by a margin or a header.
-  if (pageHeight() > innerHeight * 1.25) return null;
-  let [best, bestArea] = [null, innerWidth * innerHeight * 0.25];
-  for (const element of findAll("body, body *, :host *")) {
-    const area = element.clientWidth * element.clientHeight;
-    if (area <= bestArea || element.scrollHeight <= element.clientHeight + 1) continue;
-    if (element.ownerDocument !== document || !/auto|scroll/.test(getComputedStyle(element).overflowY)) continue;
-    const shown = element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
-    const box = element.getBoundingClientRect();
-    if (shown && box.right > 0 && box.left < innerWidth) [best, bestArea] = [element, area];
-  }
-  return best;
+function scrollsInSight(element) {
+  if (element.scrollHeight <= element.clientHeight + 1 || element.ownerDocument !== document) return false;
+  const { left, right } = element.getBoundingClientRect();
+  const shown = element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+  return shown && right > 0 && left < innerWidth && /auto|scroll/.test(getComputedStyle(element).overflowY);
 }
 
-/** Grows the pane, all that holds it and all that stands beside it. The window, and so `vh`, stay the same. */
-function stretchPane(limit) {
-  const pane = (mainPane ??= findMainPane());
-  const extra = pane ? Math.min(pane.scrollHeight, limit + 1) - pane.clientHeight : 0;
-  if (extra <= 1) return;
+/** The largest element that scrolls and its equals beside it, if they fill much of a page that does not. */
+function findMainPanes() {
+  // A shell is often a little too tall, by a margin or a header.
+  if (pageHeight() > innerHeight * 1.25) return [];
+  const areaOf = (element) => element.clientWidth * element.clientHeight;
+  const [largest, ...others] = findAll("body, body *, :host *")
+    .filter(scrollsInSight)
+    .sort((a, b) => areaOf(b) - areaOf(a));
+  if (!largest) return [];
+  const main = largest.getBoundingClientRect();
+  const panes = others.filter((element) => {
+    const { left, right } = element.getBoundingClientRect();
+    return areaOf(element) >= 0.8 * areaOf(largest) && (left >= main.right - 1 || right <= main.left + 1);
+  });
+  panes.push(largest);
+  return panes.reduce((sum, pane) => sum + areaOf(pane), 0) > innerWidth * innerHeight * 0.25 ? panes : [];
+}
 
-  const { top, bottom } = pane.getBoundingClientRect();
-  const growing = [];
-  for (let element = pane; element; element = containerOf(element)) {
-    growing.push(element);
-    for (const sibling of element.parentNode.children) {
-      const box = sibling.getBoundingClientRect();
-      if (sibling !== element && box.top <= top + 1 && box.bottom >= bottom - 1) growing.push(sibling);
+/** What holds a pane or stands beside it has to grow with it, and what lies at its foot has to move. */
+function surroundingsOf(panes) {
+  const [growing, moving] = [new Set(), new Set()];
+  for (const pane of panes) {
+    const { top, bottom } = pane.getBoundingClientRect();
+    for (let element = pane; element; element = containerOf(element)) {
+      growing.add(element);
+      for (const sibling of childrenOf(element.parentNode)) {
+        const box = sibling.getBoundingClientRect();
+        if (box.bottom >= bottom - 1) (box.top <= top + 1 ? growing : moving).add(sibling);
+      }
     }
   }
-  const heights = new Map(growing.map((element) => [element, element.offsetHeight + extra]));
-  // A section that is as tall as the pane must not grow with it.
-  const sections = [...pane.children].map((child) => [child, child.offsetHeight]);
+  return [[...growing], [...moving].filter((element) => !growing.has(element))];
+}
 
-  pane.scrollTo({ top: 0, behavior: "instant" });
+/** The window, and so `vh`, stay the same. */
+function stretchPanes(limit) {
+  mainPanes = mainPanes.filter((pane) => pane.isConnected);
+  if (!mainPanes.length) mainPanes = findMainPanes();
+  const extra = Math.max(...mainPanes.map((pane) => Math.min(pane.scrollHeight, limit + 1) - pane.clientHeight));
+  if (extra <= 1) return;
+
+  const topOf = (element) => element.getBoundingClientRect().top + scrollY;
+  const [growing, moving] = surroundingsOf(mainPanes);
+  const heights = growing.map((element) => [element, element.offsetHeight + extra]);
+  const tops = moving.map((element) => [element, topOf(element) + extra]);
+  // A section that is as tall as its pane must not grow with it.
+  const sections = mainPanes.flatMap(childrenOf).map((child) => [child, child.offsetHeight]);
+
+  for (const pane of mainPanes) pane.scrollTo({ top: 0, behavior: "instant" });
   for (const [element, height] of heights) {
     if (getComputedStyle(element).position === "fixed") force(element, { position: "absolute" });
     fixHeight(element, height);
   }
   for (const [child, height] of sections.filter(([child, height]) => child.offsetHeight !== height)) {
     fixHeight(child, height);
+  }
+  // A bar that is fixed, or in a grid's row of a set height, has stayed where it covers the pane.
+  for (const [element, lag] of tops.map(([element, top]) => [element, top - topOf(element)])) {
+    if (lag <= 1) continue;
+    shifts.set(element, (shifts.get(element) ?? 0) + lag);
+    const across = getComputedStyle(element).translate.replace("none", "0").split(" ")[0];
+    force(element, { transition: "none", translate: `${across} ${shifts.get(element)}px` });
   }
   force(document.documentElement, { overflow: "visible" });
 }

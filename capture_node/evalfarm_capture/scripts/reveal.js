@@ -1,21 +1,22 @@
 // Scrolling through a page, so that what waits for a reader appears, and keeping it there.
 
 const REVEALED_STYLES = ["opacity", "visibility", "transform", "translate", "scale", "rotate", "filter", "clip-path"];
+const IN_PLACE = {
+  transform: /^(none|matrix\(1, 0, 0, 1, 0, 0\))$/,
+  translate: /^(none|(0(px|%) ?)+)$/,
+  scale: /^(none|1)$/,
+  clipPath: /^(none|inset\((0(px|%) ?)+\))$/,
+};
 
 /** Each element that began hidden below the fold, with how it looked at its most visible. */
 const reveals = new Map();
 let readTo = 0;
 
-function opacityOf(element) {
+/** From 0 to 1. An element that is moved, scaled or clipped may be out of sight, and counts half. */
+function presenceOf(element) {
   const style = getComputedStyle(element);
-  return style.visibility === "visible" ? Number(style.opacity) : 0;
-}
-
-function followsTheWindow(element) {
-  for (let each = element; each; each = containerOf(each)) {
-    if (/fixed|sticky/.test(getComputedStyle(each).position)) return true;
-  }
-  return false;
+  const inPlace = Object.entries(IN_PLACE).every(([name, value]) => value.test(style[name]));
+  return style.visibility === "visible" ? style.opacity * (inPlace ? 1 : 0.5) : 0;
 }
 
 function prepareToRead() {
@@ -24,27 +25,27 @@ function prepareToRead() {
     if (getComputedStyle(element).contentVisibility === "auto") force(element, { "content-visibility": "visible" });
   }
   for (const element of findAll("*")) {
-    const opacity = opacityOf(element);
-    if (opacity === 1 || reveals.has(element) || element.ownerDocument !== document) continue;
+    const presence = presenceOf(element);
+    if (presence === 1 || reveals.has(element) || element.ownerDocument !== document) continue;
     const { top, height } = element.getBoundingClientRect();
     const belowTheFold = top + scrollY + height > innerHeight;
-    if (height && belowTheFold && !followsTheWindow(element)) reveals.set(element, { opacity, styles: null });
+    if (height && belowTheFold && !followsTheWindow(element)) reveals.set(element, { presence, styles: null });
   }
 }
 
 function noteReveals() {
   for (const [element, best] of reveals) {
-    const opacity = opacityOf(element);
-    if (opacity <= best.opacity) continue;
+    const presence = presenceOf(element);
+    if (presence <= best.presence) continue;
     const style = getComputedStyle(element);
     const styles = Object.fromEntries(REVEALED_STYLES.map((name) => [name, style.getPropertyValue(name)]));
-    reveals.set(element, { opacity, styles });
+    reveals.set(element, { presence, styles });
   }
 }
 
 /** Goes on from where it stopped to the page's end. Says whether there was anything left to read. */
 async function readOn(limit) {
-  stretchPane(limit);
+  stretchPanes(limit);
   prepareToRead();
   const end = Math.min(pageHeight(), limit / visualViewport.scale) - innerHeight;
   if (readTo >= end) return false;
@@ -56,7 +57,7 @@ async function readOn(limit) {
   while (readTo < end) {
     readTo = Math.min(readTo + stride, end);
     scrollTo({ top: readTo, behavior: "instant" });
-    mainPane?.dispatchEvent(new Event("scroll"));
+    for (const pane of mainPanes) pane.dispatchEvent(new Event("scroll"));
     await Promise.all([nextFrame(), pause(dwell)]);
     finishAnimations(roots);
     noteReveals();
@@ -86,7 +87,7 @@ async function backToTop() {
   }
   finishAnimations(allRoots(), true);
   // Many pages hide a section again once it has left the window.
-  for (const [element, { opacity, styles }] of reveals) {
-    if (styles && opacityOf(element) < opacity) force(element, { transition: "none", animation: "none", ...styles });
+  for (const [element, { presence, styles }] of reveals) {
+    if (styles && presenceOf(element) < presence) force(element, { transition: "none", animation: "none", ...styles });
   }
 }

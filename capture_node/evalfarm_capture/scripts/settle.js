@@ -1,5 +1,17 @@
 // Bringing a page to rest.
 
+/** How much longer this document's scripts are waited for while they fade things in. Some never stop. */
+let fadingMilliseconds = 3000;
+
+/** A toast's animation ends by taking it away, seconds after a person has read it. */
+function dismissesANotice({ animationName, effect }) {
+  const { endTime } = effect.getComputedTiming();
+  if (!animationName || !(endTime >= 2000 && endTime < Infinity)) return false;
+  const { opacity, transform, width } = effect.getKeyframes().at(-1) ?? {};
+  const vanishes = opacity === "0" || transform === "scaleX(0)" || parseFloat(width) === 0;
+  return vanishes && effect.target.offsetHeight < innerHeight / 4 && followsTheWindow(effect.target);
+}
+
 /** Takes each animation to its end, and stops those that have none. Says whether there were any. */
 function finishAnimations(roots = allRoots(), scrollDriven = false) {
   let found = false;
@@ -7,6 +19,11 @@ function finishAnimations(roots = allRoots(), scrollDriven = false) {
     if (animation.playState !== "running" || animation.playbackRate === 0) continue;
     const timed = typeof animation.currentTime === "number";
     if (!timed && !scrollDriven) continue;
+    if (timed && dismissesANotice(animation)) {
+      const pastItsEntrance = animation.effect.getComputedTiming().endTime / 4;
+      animation.currentTime = Math.max(animation.currentTime, pastItsEntrance);
+      continue;
+    }
     if (timed && animation.effect.getComputedTiming().endTime === Infinity) animation.cancel();
     else if (timed) animation.finish();
     else if (animation.timeline?.subject) animation.cancel(); // tied to an element's coming into view
@@ -34,17 +51,29 @@ function framesAskedFor() {
  * callback or by the end of another, so the first look is never enough.
  */
 async function settle(mostFrames = 6) {
-  let changed = false;
-  const observer = new MutationObserver(() => (changed = true));
+  let [changed, fadedAt] = [false, -Infinity];
+  const began = performance.now();
+  const opacities = new WeakMap();
+  // Animation libraries fade things in frame by frame, which cannot be skipped.
+  const fading = () => performance.now() < Math.min(fadedAt + 100, began + fadingMilliseconds);
+  const observer = new MutationObserver((records) => {
+    changed = true;
+    for (const { target } of records.filter((record) => record.attributeName === "style")) {
+      const opacity = parseFloat(target.style?.opacity);
+      if (opacity > opacities.get(target)) fadedAt = performance.now();
+      opacities.set(target, opacity);
+    }
+  });
   observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
-  for (let frame = 0; frame < mostFrames; frame++) {
+  for (let frame = 0; frame < mostFrames || fading(); frame++) {
     changed = false;
     const before = framesAskedFor();
     await nextFrame();
     hideCaret();
     const animated = finishAnimations();
     const asked = framesAskedFor() - before > 2; // two of the ids are ours
-    if (!changed && !animated && !asked) break;
+    if (!changed && !animated && !asked && !fading()) break;
   }
   observer.disconnect();
+  fadingMilliseconds -= Math.max(0, fadedAt - began);
 }

@@ -1,7 +1,8 @@
 // The text that a page shows.
 
 /** `innerText` leaves out shadow roots and frames, so theirs follows the document's. */
-function visibleText(mostCharacters) {
+function visibleText(mostCharacters, wholePage) {
+  hideTransparent(wholePage);
   const parts = allRoots().flatMap((root) => {
     if (root.host) return root.host.checkVisibility() ? [...root.childNodes].map(textOf) : [];
     const shown = root === document || root.defaultView?.frameElement.checkVisibility();
@@ -9,6 +10,18 @@ function visibleText(mostCharacters) {
   });
   const text = parts.map((part) => part.trim()).filter(Boolean);
   return text.join("\n").slice(0, mostCharacters);
+}
+
+/** `innerText` has what is fully transparent, such as a page whose entrance never ran, but not what is hidden. */
+function hideTransparent(belowTheFoldToo) {
+  const transparent = findAll("*").filter(
+    (element) =>
+      element.checkVisibility() &&
+      !element.checkVisibility({ opacityProperty: true }) &&
+      // What has barely entered the window may yet be waiting for a reader.
+      (belowTheFoldToo || element.getBoundingClientRect().top < innerHeight * 0.75),
+  );
+  for (const element of transparent) force(element, { transition: "none", visibility: "hidden" });
 }
 
 function textOf(node) {
