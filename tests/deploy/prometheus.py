@@ -1,13 +1,24 @@
-"""A real Prometheus that finds the farm's pods as the chart's PodMonitor says to."""
+"""A real Prometheus, which scrapes what the chart's PodMonitor selects and evaluates its rules."""
 
 import json
-import os
-import re
 import time
 import urllib.parse
 import urllib.request
 
+from tests.deploy.installed import output_of
 from tests.farm import Daemon, free_port, needs, until
+
+
+def targets(monitor):
+    """What the PodMonitor selects now. Debian builds Prometheus without discovery for Kubernetes."""
+    selector, (endpoint,) = monitor["spec"]["selector"], monitor["spec"]["podMetricsEndpoints"]
+    terms = [f"{key}={value}" for key, value in selector["matchLabels"].items()]
+    terms += [f"{each['key']} in ({','.join(each['values'])})" for each in selector["matchExpressions"]]
+    where = ["--namespace", monitor["metadata"]["namespace"], "--selector", ",".join(terms)]
+    for pod in json.loads(output_of("kubectl", "get", "pods", *where, "-o", "json"))["items"]:
+        ports = {port["name"]: port["containerPort"] for port in pod["spec"]["containers"][0]["ports"]}
+        address = f"{pod['status']['podIP']}:{ports[endpoint['port']]}"
+        yield {"targets": [address], "labels": {"pod": pod["metadata"]["name"]}}
 
 
 class Prometheus(Daemon):
@@ -19,37 +30,13 @@ class Prometheus(Daemon):
         config = {
             "global": {"scrape_interval": "2s", "evaluation_interval": "2s"},
             "rule_files": ["rules.json"],
-            "scrape_configs": [self._scraping(monitor)],
+            "scrape_configs": [{"job_name": self.job, "static_configs": list(targets(monitor))}],
         }
         (folder / "prometheus.yml").write_text(json.dumps(config))
         command = [needs("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
         super().__init__(
             [*command, f"--web.listen-address=127.0.0.1:{self.port}"], folder / "log", cwd=folder
         )
-
-    def _scraping(self, monitor):
-        selector, (endpoint,) = monitor["spec"]["selector"], monitor["spec"]["podMetricsEndpoints"]
-        labels = {
-            **selector["matchLabels"],
-            **{e["key"]: "|".join(e["values"]) for e in selector["matchExpressions"]},
-        }
-        wanted = {f"label_{re.sub(r'[./]', '_', key)}": value for key, value in labels.items()}
-        wanted["container_port_name"] = endpoint["port"]
-        keep = [
-            {"action": "keep", "source_labels": [f"__meta_kubernetes_pod_{k}"], "regex": v}
-            for k, v in wanted.items()
-        ]
-        namespaces = {"names": [monitor["metadata"]["namespace"]]}
-        return {
-            "job_name": self.job,
-            "kubernetes_sd_configs": [
-                {"role": "pod", "kubeconfig_file": os.environ["KUBECONFIG"], "namespaces": namespaces}
-            ],
-            "relabel_configs": [
-                *keep,
-                {"source_labels": ["__meta_kubernetes_pod_name"], "target_label": "pod"},
-            ],
-        }
 
     def is_up(self):
         try:
