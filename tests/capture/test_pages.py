@@ -127,6 +127,10 @@ def test_panes_side_by_side_are_all_shown_whatever_the_fields_of_their_form_are_
     assert (page("board").picture.size, page("board").color(y=3099)) == ((1280, 3100), GREEN)
 
 
+def test_a_long_dialog_in_the_middle_of_the_window_is_shown_from_its_top_to_its_end(page):
+    assert [page("modal").color(y=y) for y in (99, 100, 199, 1799)] == [WHITE, GREEN, GREEN, GREEN]
+
+
 def test_the_bars_at_the_foot_of_a_shell_stay_at_its_foot(page):
     assert page("bars").colors((0, 0, 1280, 1450)) == {GREEN}
     assert (page("bars").color(y=1550), page("bars").color(50, 1550)) == (BLUE, WHITE)
@@ -231,6 +235,12 @@ def test_masks_cover_their_elements_and_nothing_else(page):
     assert masked.colors((0, 0, 1280, 100)) == masked.colors((0, 1700, 1280, 1800)) == {MASK}
     assert masked.colors((0, 100, 1280, 200)) == {GREEN}
     assert masked.colors((0, 300, 100, 400)) == {MASK}
+
+
+def test_masks_cover_what_a_wrapper_of_no_size_holds_on_a_zoomed_page(page):
+    wrapped = page("wrapped")
+    assert wrapped.colors((0, 0, 1280, 200)) == wrapped.colors((0, 400, 1280, 600)) == {MASK}
+    assert wrapped.colors((0, 200, 1280, 400)) == {GREEN}
 
 
 def test_a_mask_that_is_no_selector_is_the_evals_mistake(page):

@@ -19,6 +19,11 @@ function spreadBackdrops() {
   );
 
   for (const element of attached) force(element, { "background-attachment": "scroll" });
+  // The page's own background is sized by the root element, which is often only as tall as the window.
+  if (attached.some((element) => element.matches("html, body")) && document.documentElement.offsetHeight < height) {
+    if (document.body) fixHeight(document.body, document.body.offsetHeight);
+    fixHeight(document.documentElement, height);
+  }
   for (const element of layers) fixHeight(element, height);
   const sheet = new CSSStyleSheet();
   for (const part of parts) sheet.insertRule(`${part} { height: ${height}px !important }`);

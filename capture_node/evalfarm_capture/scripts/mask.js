@@ -2,9 +2,22 @@
 
 let covers = [];
 
+/** A wrapper can have no size of its own, and still show all that it holds. */
+function extentOf(element) {
+  const box = element.getBoundingClientRect();
+  if ((box.width && box.height) || getComputedStyle(element).overflow !== "visible") return box;
+  const contents = element.ownerDocument.createRange();
+  contents.selectNodeContents(element);
+  return contents.getBoundingClientRect();
+}
+
+function isShown(element) {
+  return element.checkVisibility({ visibilityProperty: true }) || getComputedStyle(element).display === "contents";
+}
+
 /** An element's box in the top window, through any frames between. */
 function boxOf(element) {
-  const box = DOMRect.fromRect(element.getBoundingClientRect());
+  const box = DOMRect.fromRect(extentOf(element));
   const frame = element.ownerDocument === document ? null : element.ownerDocument.defaultView.frameElement;
   if (frame) {
     const outer = boxOf(frame);
@@ -24,8 +37,7 @@ function cover(selectors) {
     } catch {
       return selector;
     }
-    const shown = findAll(selector).filter((element) => element.checkVisibility({ visibilityProperty: true }));
-    for (const element of shown) boxes.push(boxOf(element));
+    for (const element of findAll(selector).filter(isShown)) boxes.push(boxOf(element));
   }
   for (const box of boxes.filter((box) => box.width && box.height)) {
     const [left, top] = [Math.floor(box.left + scrollX), Math.floor(box.top + scrollY)];
@@ -33,6 +45,7 @@ function cover(selectors) {
     force(patch, {
       all: "initial",
       position: "absolute",
+      zoom: 1 / (document.documentElement.currentCSSZoom ?? 1),
       left: `${left}px`,
       top: `${top}px`,
       width: `${Math.ceil(box.right + scrollX) - left}px`,

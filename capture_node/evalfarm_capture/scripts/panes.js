@@ -1,8 +1,6 @@
 // An app shell fills the window and scrolls a pane inside it. A full page has to show all of that pane.
 
 let mainPanes = [];
-/** How far down each bar under the panes has been put. */
-const shifts = new Map();
 
 function scrollsInSight(element) {
   if (element.scrollHeight <= element.clientHeight + 1 || element.ownerDocument !== document) return false;
@@ -52,9 +50,8 @@ function stretchPanes(limit) {
   const extra = Math.max(...mainPanes.map((pane) => Math.min(pane.scrollHeight, limit + 1) - pane.clientHeight));
   if (extra <= 1) return;
 
-  const topOf = (element) => element.getBoundingClientRect().top + scrollY;
   const [growing, moving] = surroundingsOf(mainPanes);
-  const heights = growing.map((element) => [element, element.offsetHeight + extra]);
+  const heights = growing.map((element) => [element, element.offsetHeight + extra, topOf(element)]);
   const tops = moving.map((element) => [element, topOf(element) + extra]);
   // A section that is as tall as its pane must not grow with it.
   const sections = mainPanes.flatMap(childrenOf).map((child) => [child, child.offsetHeight]);
@@ -67,14 +64,21 @@ function stretchPanes(limit) {
   for (const [child, height] of sections.filter(([child, height]) => child.offsetHeight !== height)) {
     fixHeight(child, height);
   }
+  // A dialog in the middle of the window has grown past the top of the page.
+  for (const [element, , top] of heights.toReversed()) if (topOf(element) < 0) lowerTo(element, top);
   // A bar that is fixed, or in a grid's row of a set height, has stayed where it covers the pane.
-  for (const [element, lag] of tops.map(([element, top]) => [element, top - topOf(element)])) {
-    if (lag <= 1) continue;
-    shifts.set(element, (shifts.get(element) ?? 0) + lag);
-    const across = getComputedStyle(element).translate.replace("none", "0").split(" ")[0];
-    force(element, { transition: "none", translate: `${across} ${shifts.get(element)}px` });
-  }
+  for (const [element, top] of tops) lowerTo(element, top);
   force(document.documentElement, { overflow: "visible" });
+}
+
+function topOf(element) {
+  return element.getBoundingClientRect().top + scrollY;
+}
+
+/** An animation can add to whatever already moves the element. */
+function lowerTo(element, top) {
+  const lag = top - topOf(element);
+  if (lag > 1) element.animate({ translate: `0 ${lag}px` }, { composite: "add", fill: "forwards" }).persist();
 }
 
 function fixHeight(element, pixels) {

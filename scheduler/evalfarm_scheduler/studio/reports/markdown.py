@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from evalfarm.core import wording
 from evalfarm.core.records.run import RunRecord
-from evalfarm.core.text import clean, one_line
+from evalfarm.core.text import clean, one_line, shortened
 from evalfarm.durations import describe
-from evalfarm_scheduler.studio.views.evidence import shortened
 from evalfarm_scheduler.studio.views.selection import Selection
 from evalfarm_scheduler.studio.views.table import Row, rows_of
 

@@ -17,7 +17,7 @@ from evalfarm.core.records.attempt import (
     AttemptRecord,
 )
 from evalfarm.core.records.capture import PageReport
-from evalfarm.core.text import one_line
+from evalfarm.core.text import one_line, shortened
 from evalfarm.results import Entry
 from evalfarm_scheduler.studio.views.changes import Changes, read_changes
 from evalfarm_scheduler.studio.views.paging import Page, page_of
@@ -91,12 +91,6 @@ def exhibits_of(
                 content = None
             exhibits.append(Exhibit(path, title, files[path].kept, content))
     return exhibits
-
-
-def shortened(text: str, most: int) -> str:
-    if len(text) <= most:
-        return text
-    return f"{text[: most // 2]}\n[… {len(text) - most:,} characters left out …]\n{text[-(most // 2) :]}"
 
 
 def _passage(entry: Entry, most: int) -> Passage:
