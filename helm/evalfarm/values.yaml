@@ -1,4 +1,5 @@
 # docs/farm.md explains these values by topic. values.schema.json refuses any other.
+# Where a default says RELEASE, -evalfarm follows unless the release's name has that word already.
 
 # The images that scripts/build-images makes: REGISTRY/evalfarm-NAME:TAG.
 image:
@@ -9,7 +10,7 @@ image:
   # Names of Secrets in the release's namespace. Sandboxes have sandboxes.pullSecrets.
   pullSecrets: []
 
-# Names the farm's Redis keys and labels its sandboxes. Default: the release's name.
+# Names the farm's Redis keys and labels its sandboxes. Default: RELEASE.
 farmId: ""
 
 credentials:
