@@ -35,7 +35,7 @@ class Launch:
     def from_checkout(self, typed: Sequence[str]) -> int:
         project = read_project(self.target.root)
         choice = self._with_paths(project_paths(project.root, typed))
-        with check_out(project, choice.filters.paths, self.delivery.out) as checkout:
+        with check_out(project, choice.filters.paths) as checkout:
             plan = checkout.plan(choice)
             project.layers(self._compared_profile)  # refuses one that the project lacks
             hook = load_hook(project, choice.profile)

@@ -186,3 +186,11 @@ def test_a_huge_file_is_named_without_being_read(project):
             packed(project.root)
     finally:
         shutil.rmtree(project.root)
+
+
+@pytest.mark.parametrize("out", ["results", "evals", "."])
+def test_what_out_wrote_is_left_out_and_all_else_in_its_folder_is_kept(project, out):
+    written = ["run.json", "junit.xml", "summary.md", "report.html", "attempts/e.1-1/try/log.txt"]
+    own = {"evals/a_eval.py": "", "data/run.json": "", "data/attempts/one": ""}
+    project.write({**own, **{f"{out}/{name}": "" for name in written}})
+    assert files_of(project.root) == own.keys()

@@ -14,10 +14,13 @@ from evalfarm_cli.project.root import HISTORY_FOLDER
 
 _NEVER = {".git", HISTORY_FOLDER, "__pycache__", ".DS_Store"}
 _ENV_FILE = re.compile(r".*\.env|\.env[._-].*|\.envrc", re.IGNORECASE)
+#: What `--out` writes. A folder that has all the reports holds an earlier run's results.
+_REPORTS = {"run.json", "junit.xml", "summary.md", "report.html"}
+_RESULTS = {*_REPORTS, "attempts"}
 _VIRTUAL_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
 
 
-def list_contents(root: Path, include: Sequence[str] = (), leave_out: Path | None = None) -> list[str]:
+def list_contents(root: Path, include: Sequence[str] = ()) -> list[str]:
     """The files, links and folders to bundle, relative to the root, in a fixed order.
 
     `include` holds paths and globs, from the root, that are bundled even if they are ignored.
@@ -32,8 +35,9 @@ def list_contents(root: Path, include: Sequence[str] = (), leave_out: Path | Non
         rules = rules + read_rules(folder / ".gitignore", folder)
         with os.scandir(folder) as listing:
             entries = sorted(listing, key=lambda entry: entry.name)
+        results = _RESULTS if {entry.name for entry in entries} >= _REPORTS else ()
         for entry in entries:
-            if entry.path == str(leave_out) or _is_never_bundled(entry):
+            if entry.name in results or _is_never_bundled(entry):
                 continue
             is_folder = entry.is_dir(follow_symlinks=False)
             name = prefix + entry.name

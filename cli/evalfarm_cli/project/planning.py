@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from evalfarm.core.options import RunOptions
 from evalfarm.core.plan import Plan
@@ -55,13 +54,11 @@ class Checkout:
 
 
 @contextmanager
-def check_out(
-    project: Project, paths: Sequence[str] = (), leave_out: Path | None = None
-) -> Iterator[Checkout]:
+def check_out(project: Project, paths: Sequence[str] = ()) -> Iterator[Checkout]:
     root = project.root
     # A folder with no evals may be anything, such as a home, so that is settled before it is walked.
     has_evals = paths or (root / DEFAULT_FOLDER).exists()
-    contents = list_contents(root, project.config.include, leave_out) if has_evals else []
+    contents = list_contents(root, project.config.include) if has_evals else []
     evals = collect(root, eval_files(root, paths, contents))
     with pack(root, contents) as bundle:
         yield Checkout(project, evals, bundle)
