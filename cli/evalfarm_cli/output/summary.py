@@ -57,8 +57,10 @@ def _baselines(record: RunRecord) -> Iterator[Text]:
 
 def _conclusion(record: RunRecord) -> Iterator[Text]:
     code = exits.code_for_run(record)
+    # Against an earlier run, failures alone fail nothing, and "passed" would overstate that.
+    excused = record.regressions and record.counts["fail"]
     ending, style = {
-        exits.PASSED: ("passed", "green"),
+        exits.PASSED: ("showed no regression" if excused else "passed", "green"),
         exits.FAILED: ("regressed" if record.regressed else "failed", "red"),
     }.get(code, (_ENDINGS.get(record.status, "had errors"), "yellow"))
     facts = [tally(record.counts)]
