@@ -1,6 +1,8 @@
 """What a local sandbox can and cannot see of the machine, and what it leaves there."""
 
 import asyncio
+import contextlib
+import itertools
 import os
 import shutil
 import signal
@@ -8,6 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import msgpack
@@ -17,8 +20,10 @@ import evalfarm_guest
 from evalfarm.core.errors import SandboxLost, SandboxRefused
 from evalfarm.core.plan import EnvironmentSpec
 from evalfarm.core.routes import DialFailed
+from evalfarm.core.tasks import cancel
 from evalfarm_guest import wire
 from evalfarm_worker.sandboxes import local_sandbox_problem
+from evalfarm_worker.sandboxes.local import view
 from evalfarm_worker.sandboxes.local.view import survey
 from evalfarm_worker.sandboxes.sandbox import Tokens
 from tests.farm import REPOSITORY, environment, needs, until
@@ -102,7 +107,24 @@ def test_a_project_that_lies_among_the_machines_programs_is_covered():
         {"HOME": "/home/me", "PATH": "/usr/bin"}, [Path("/usr/src"), Path("/usr"), Path("/")]
     ).mounts
     covered = [mount[1] for mount in mounts if mount[0] == "--tmpfs"]
-    assert [each for each in covered if not each.startswith("/etc/")] == ["/usr/src"]
+    assert [each for each in covered if not each.startswith(("/etc/", "/opt/"))] == ["/usr/src"]
+
+
+async def test_of_opt_a_sandbox_sees_only_what_path_leads_into(tmp_path, monkeypatch):
+    opt, links = tmp_path / "opt", tmp_path / "links/bin"
+    monkeypatch.setattr(view, "_OPT", opt)
+    monkeypatch.setattr(view, "_SYSTEM", [*view._SYSTEM, opt])
+    program(opt / "go-1.2/bin/by-path", f"cat {opt}/go/VERSION")
+    (opt / "go-1.2/VERSION").write_text("1.2\n")
+    (opt / "go").symlink_to(opt / "go-1.2")
+    program(opt / "yarn/cli", "echo yarn")
+    links.mkdir(parents=True)
+    (links / "by-link").symlink_to(opt / "yarn/cli")
+    for path in (opt / "shop/.env", opt / "keys.env"):
+        program(path, "KEY=theirs")
+    async with open_site({"PATH": f"{opt}/go/bin:{links}:/usr/bin"}) as site, site.start() as rig:
+        assert await rig.output("by-path; by-link") == "1.2\nyarn\n"
+        assert not (await rig.run(f"cat {opt}/shop/.env {opt}/keys.env")).stdout
 
 
 async def test_a_sandbox_has_no_privileges_and_none_of_roots_files():
@@ -143,6 +165,16 @@ async def test_a_sandbox_leaves_no_process_folder_or_descriptor(temporary):
         await eventually(closed)
 
 
+def processes_naming(folder):
+    """Orphans too, which are nobody's descendants."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if any(bytes(folder) in (process / name).read_bytes() for name in ("cmdline", "mountinfo")):
+                found.append(process.name)
+    return found
+
+
 async def test_a_start_that_is_cancelled_at_any_moment_leaves_nothing(temporary):
     before = descendants(os.getpid())
     async with open_site() as site:
@@ -152,6 +184,21 @@ async def test_a_start_that_is_cancelled_at_any_moment_leaves_nothing(temporary)
                     await asyncio.Future()
     assert not list(temporary.iterdir())
     assert not any(map(is_alive, descendants(os.getpid()) - before))
+
+
+async def test_a_start_that_is_cancelled_while_bubblewrap_forks_leaves_no_orphan(temporary):
+    async def start(site):
+        async with site.start():
+            await asyncio.Future()
+
+    async with open_site() as site:
+        for steps, milliseconds in itertools.product((2, 4), range(6)):
+            starting = asyncio.create_task(start(site))
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            time.sleep(milliseconds / 1000)
+            await cancel(starting)
+    assert not processes_naming(temporary)
 
 
 async def test_a_killed_worker_takes_its_sandboxes_along_and_the_next_removes_their_folders(temporary):

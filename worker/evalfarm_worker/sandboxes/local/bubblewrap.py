@@ -58,6 +58,17 @@ async def namespaces(
     program: str, view: View, folder: Path, address: str, guest_options: list[str]
 ) -> AsyncIterator[Namespaces]:
     """Starts a guest that listens on the abstract socket `address`."""
+    # Bubblewrap's child outlives a parent that is killed early, so a start is never cut short.
+    starting = asyncio.create_task(_start(program, view, folder, address, guest_options))
+    try:
+        yield await asyncio.shield(starting)
+    finally:
+        await asyncio.shield(_end(starting))
+
+
+async def _start(
+    program: str, view: View, folder: Path, address: str, guest_options: list[str]
+) -> Namespaces:
     log = folder / "log"
     # The socket is made out here: it takes connections at once, and the sandbox has no file to tamper with.
     with socket.socket(socket.AF_UNIX) as listener, log.open("wb") as errors:
@@ -75,17 +86,22 @@ async def namespaces(
             start_new_session=True,
         )
     pid = bubblewrap.pid
+    assert bubblewrap.stdout
+    with contextlib.suppress(asyncio.IncompleteReadError):
+        pid = json.loads(await bubblewrap.stdout.readuntil(b"}"))["child-pid"]
+    return Namespaces(bubblewrap, pid, log)
+
+
+async def _end(starting: asyncio.Task[Namespaces]) -> None:
     try:
-        assert bubblewrap.stdout
-        with contextlib.suppress(asyncio.IncompleteReadError):
-            pid = json.loads(await bubblewrap.stdout.readuntil(b"}"))["child-pid"]
-        yield Namespaces(bubblewrap, pid, log)
-    finally:
-        # The kernel ends every process in the sandbox before bubblewrap hears of the guest's end.
-        if bubblewrap.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        await bubblewrap.communicate()
+        inside = await starting
+    except OSError:
+        return
+    # The kernel ends every process in the sandbox before bubblewrap hears of the guest's end.
+    if inside.bubblewrap.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(inside.pid, signal.SIGKILL)
+    await inside.bubblewrap.communicate()
 
 
 def _arguments(view: View, folder: Path) -> list[str]:

@@ -7,9 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+#: It holds toolchains, but also other people's apps with their keys.
+_OPT = Path("/opt")
 _SYSTEM = [
     Path(name)
-    for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/nix/store")
+    for name in ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", _OPT, "/nix/store")
 ]
 #: Version managers, by their folder below the home, and the variable that tells each where it is.
 _TOOLCHAINS = {
@@ -58,7 +60,7 @@ def survey(environ: Mapping[str, str], private: Iterable[Path]) -> View:
         variables |= settings
     shown += _interpreter(home)
 
-    covered = [each for each in sorted({home, *hidden}) if _within(each, _SYSTEM)]
+    covered = [each for each in sorted({home, *hidden, *_not_on_path(_OPT, path)}) if _within(each, _SYSTEM)]
     mounts = [*map(_mirror, _SYSTEM), *map(_cover, [*_closed_to_others(Path("/etc")), *covered])]
     bound: list[Path] = []
     for each in sorted({*shown, *(each.resolve() for each in shown)}):
@@ -91,6 +93,19 @@ def _toolchain(folder: Path, home: Path) -> tuple[list[Path], dict[str, str]]:
     if home.is_relative_to(prefix) or prefix == home / ".local":
         return [folder], {}
     return [folder, *(prefix / name for name in ("lib", "lib64", "libexec", "include"))], {}
+
+
+def _not_on_path(folder: Path, path: list[Path]) -> Iterator[Path]:
+    """What a folder holds, but for the parts that a folder of PATH, or a link in one, leads into."""
+    if folder.is_symlink() or not (entries := [each for each in folder.glob("*") if not each.is_symlink()]):
+        return
+    listed = (
+        each for each in {each.resolve() for each in path} if each.is_dir() and os.access(each, os.R_OK)
+    )
+    links = (entry for each in listed for entry in os.scandir(each) if entry.is_symlink())
+    targets = (Path(os.path.realpath(each)) for each in (*path, *links))
+    reached = [target for target in targets if target.is_relative_to(folder)]
+    yield from (entry for entry in entries if not any(each.is_relative_to(entry) for each in reached))
 
 
 def interpreter() -> Path:
