@@ -1,6 +1,7 @@
 """All that a worker can ask of the guest."""
 
 import contextlib
+import errno
 import itertools
 import os
 import socket
@@ -27,7 +28,7 @@ class Operations:
         self._inputs: dict[str, int] = {}
         self._ports = itertools.count(_FIRST_FREE_PORT)
         self.table: dict[str, Operation] = {
-            "health": procfs.out_of_memory,
+            "health": self._health,
             "input": self._input,
             "start": self._start,
             "take": lambda process: processes.known[process].feed.take,
@@ -43,6 +44,12 @@ class Operations:
             "changes": lambda: self._snapshot.changes,
             "exit": Timer(0.05, os._exit, [0]).start,
         }
+
+    def _health(self) -> bool:
+        """Whether the sandbox has passed its own memory limit. It fails if the node's shortage has hit it."""
+        if (killed := procfs.killed_for_memory()) and not procfs.out_of_memory():
+            raise OSError(errno.ENOMEM, "its node ran out of memory and killed one of its processes")
+        return killed
 
     def _input(self, process: str, data: bytes) -> None:
         """Adds to the standard input of a command that is about to start."""

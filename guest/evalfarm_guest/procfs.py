@@ -2,6 +2,9 @@
 
 import os
 
+_EVENTS = "/sys/fs/cgroup/memory.events"
+_VERSION_1 = "/sys/fs/cgroup/memory/memory"
+
 
 def read(path: str) -> bytes:
     """A file's content; nothing when it is gone or closed to us, as a process's can be at any moment."""
@@ -50,14 +53,18 @@ def log_files() -> dict[str, str]:
     return found
 
 
+def killed_for_memory() -> bool:
+    """Whether the kernel has killed a process for want of memory, the sandbox's or the node's."""
+    return bool((_counters(_EVENTS) or _counters(f"{_VERSION_1}.oom_control")).get(b"oom_kill"))
+
+
 def out_of_memory() -> bool:
     """Whether a process has been killed for passing the sandbox's own limit, as opposed to the node's."""
-    if events := _counters("/sys/fs/cgroup/memory.events"):
-        return bool(events.get(b"oom_kill") and events.get(b"oom"))
-    version_1 = "/sys/fs/cgroup/memory/memory"
-    if not _counters(f"{version_1}.oom_control").get(b"oom_kill"):
+    if not killed_for_memory():
         return False
-    return int(read(f"{version_1}.max_usage_in_bytes")) >= 0.95 * int(read(f"{version_1}.limit_in_bytes"))
+    if events := _counters(_EVENTS):
+        return bool(events.get(b"oom"))
+    return int(read(f"{_VERSION_1}.max_usage_in_bytes")) >= 0.95 * int(read(f"{_VERSION_1}.limit_in_bytes"))
 
 
 def _counters(path: str) -> dict[bytes, int]:

@@ -6,7 +6,7 @@ import os
 
 import pytest
 
-from evalfarm.core.errors import GuestMisbehaved, RouteDown
+from evalfarm.core.errors import GuestMisbehaved, RouteDown, SandboxLost
 from evalfarm.core.routes import RelayAddress, Route, Routes
 from evalfarm.core.settings import Settings
 from evalfarm_guest import wire
@@ -118,3 +118,9 @@ async def test_an_oversized_frame_on_a_relay_breaks_only_that_connection():
         reader, _ = await routes.dial(RelayAddress(route=route, token="any"), "localhost", 80)
         with pytest.raises(RouteDown, match="the guest sent a frame of"):
             await reader.read()
+
+
+async def test_a_guest_that_is_not_healthy_is_a_lost_sandbox():
+    with pytest.raises(SandboxLost, match="no more use: its node ran out"):
+        async with attached(lambda request: wire.pack((request[0], None, (12, "its node ran out")))):
+            pass

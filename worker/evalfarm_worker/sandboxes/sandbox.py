@@ -8,13 +8,13 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
-from evalfarm.core.errors import LimitExceeded
+from evalfarm.core.errors import LimitExceeded, SandboxLost
 from evalfarm.core.plan import EnvironmentSpec
 from evalfarm.core.routes import RelayAddress, Route, Routes
 from evalfarm.core.tasks import alongside
 from evalfarm.errors import EvalfarmError
 from evalfarm_guest import wire
-from evalfarm_worker.sandboxes.guest import Guest, Outage
+from evalfarm_worker.sandboxes.guest import Guest, OperationFailed, Outage
 
 _MEMORY_CHECK_SECONDS = 2
 
@@ -52,7 +52,12 @@ class Sandbox:
 
     async def verify(self) -> None:
         """Raises what `lost` would, if the sandbox is gone or has passed its limit."""
-        if await self.guest.ask(bool, "health") and self.memory_limit:
+        try:
+            over_limit = await self.guest.ask(bool, "health")
+        except OperationFailed as error:
+            self.guest.end(SandboxLost(f"the sandbox is of no more use: {error.cause}"))
+            await self.lost()
+        if over_limit and self.memory_limit:
             self.guest.end(out_of_memory(self.memory_limit))
             await self.lost()
 

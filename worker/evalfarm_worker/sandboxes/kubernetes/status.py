@@ -1,5 +1,6 @@
 """What a pod's status means for its try."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from evalfarm_worker.sandboxes.sandbox import out_of_memory
 _NO_IMAGE = frozenset({"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"})
 #: Kubernetes has one reason for every failed pull. These words mark the pulls that it throttles and repeats.
 _THROTTLED = ("qps exceeded", "toomanyrequests", "too many requests")
+_BARE_BACK_OFF = re.compile(r'Back-off pulling image "[^"]*"')
 _CANNOT_RUN = frozenset({"StartError", "ContainerCannotRun"})
 
 
@@ -77,7 +79,9 @@ class Status:
     def _never_starts(self, container: dict[str, Any]) -> EvalfarmError | None:
         waiting = container["state"].get("waiting", {})
         message = waiting.get("message", "")
-        if waiting.get("reason") in _NO_IMAGE and not any(word in message.lower() for word in _THROTTLED):
+        # Before Kubernetes 1.32 a back-off gives no cause. The failed pulls between back-offs do.
+        may_pass = _BARE_BACK_OFF.fullmatch(message) or any(word in message.lower() for word in _THROTTLED)
+        if waiting.get("reason") in _NO_IMAGE and not may_pass:
             return ImageMissing(
                 f"the image {container['image']} cannot be pulled; check its name, "
                 f"and the farm's pull secrets. Kubernetes says: {message}"
@@ -103,11 +107,20 @@ class Status:
         if disruption:
             return SandboxLost(f"the sandbox's pod was ended{_because(disruption)}")
         if end.get("reason") == "OOMKilled" and "memory" in self._limits:
-            return out_of_memory(self._limits["memory"])
+            return self._out_of_memory(self._limits["memory"])
         # The reason for an eviction can come after the container's end, but not after the pod's.
         if self._status.get("phase") in ("Failed", "Succeeded"):
             return SandboxLost(f"the sandbox's guest exited with {end['exitCode']}{_because(end)}")
         return None
+
+    def _out_of_memory(self, limit: str) -> EvalfarmError:
+        """Kubernetes says the same when the node runs out, which hits pods that are over their request."""
+        if self._resources.get("requests", {}).get("memory", limit) == limit:
+            return out_of_memory(limit)
+        return SandboxLost(
+            f"the sandbox passed its memory limit of {limit}, or its node ran out of memory; "
+            "set the environment's `memory`, which reserves that much"
+        )
 
     @property
     def _status(self) -> dict[str, Any]:
@@ -123,8 +136,12 @@ class Status:
 
     @property
     def _limits(self) -> dict[str, str]:
+        return self._resources.get("limits", {})
+
+    @property
+    def _resources(self) -> dict[str, dict[str, str]]:
         sandbox = next(each for each in self.pod["spec"]["containers"] if each["name"] == SANDBOX)
-        return dict(sandbox.get("resources", {}).get("limits", {}))
+        return dict(sandbox.get("resources", {}))
 
     def _condition(self, kind: str) -> dict[str, str]:
         return next((each for each in self._status.get("conditions", ()) if each["type"] == kind), {})
