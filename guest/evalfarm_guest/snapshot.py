@@ -74,11 +74,11 @@ class Snapshot:
             offset += len(data)
 
     def changes(self) -> tuple[list[Change], int]:
-        """The changed files in the order of their paths, and how many more there are."""
+        """The changed files, and how many more there are. New ones come last: a build can make thousands."""
         present = dict(tree.walk(self._rules))
         changes: list[Change] = []
         size = more = 0
-        for path in sorted(present.keys() | self._known.keys()):
+        for path in (*sorted(self._known), *sorted(present.keys() - self._known.keys())):
             # As in git, a file that was there before is not hidden by a new ignore rule.
             if change := self._change(path, present.get(path) or tree.status_of(path)):
                 size += len(path) + sum(len(side[2]) for side in change[1:] if side)

@@ -1,5 +1,6 @@
 import base64
 import json
+import random
 import string
 import textwrap
 from urllib.parse import quote, quote_plus
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from evalfarm.core.errors import SecretMissing
 from evalfarm.core.settings import Settings
+from evalfarm_worker.output import Wording
 from evalfarm_worker.secrets import BLANK, Redactor, resolve
 
 KEY = 'sk/made+up "key" é\\9f2c41d07ab35e68' + "0123456789abcdef" * 4
@@ -103,3 +105,11 @@ def test_text_in_pieces_is_blanked_as_it_would_be_whole(parts, sizes):
         safe, held = redact.split(held + rest[: sizes[0]])
         out, rest = out + safe, rest[sizes[0] :]
     assert out + redact(held) == redact(text)
+
+
+@pytest.mark.parametrize("write", [bytes, base64.encodebytes])
+def test_no_part_of_a_long_secret_shows_on_either_side_of_a_cut(write):
+    token = random.Random(1).randbytes(1000).hex()
+    written, filler = write(token.encode()), b"." * 20_000
+    text = Wording(Redactor([token]))((filler + written[:-9], 1, written[9:] + filler))
+    assert text.strip(".\n") == "[… about 1 bytes left out …]"

@@ -71,6 +71,17 @@ async def test_ignored_files_dependencies_and_binaries_are_left_out(local, tmp_p
 
 
 @in_module_loop
+@pytest.mark.parametrize(
+    ("file", "text"), [("repos/.gitignore", "*\n!.gitignore"), (".gitignore", "repos/**")]
+)
+async def test_a_workspace_that_the_project_ignores_still_has_a_diff(local, tmp_path, file, text):
+    files = {file: text, "repos/app/old": "1\n", "repos/app/.gitignore": "*.log"}
+    async with local.start(root=Project(tmp_path / "project", files).root, workspace="repos/app") as rig:
+        await rig.output("echo 2 | tee old new a.log")
+        assert changed(await rig.workspace.diff()) == ["new", "old"]
+
+
+@in_module_loop
 async def test_an_edit_of_the_same_size_right_after_setup_is_seen(local):
     async with local.start(files={"sent": b"a"}, setup=["printf a > made"]) as rig:
         await rig.output("printf b > sent; printf b > made")
@@ -84,6 +95,14 @@ async def test_a_diff_of_very_many_changes_is_bounded_and_counts_the_rest(local)
         diff = await rig.workspace.diff()
     assert len(diff) <= MAX_DIFF_CHARACTERS and "the rest of this file's changes are not shown" in diff
     assert diff.endswith(f"[{8001 - len(changed(diff)):,} more changed files are not shown]\n")
+
+
+@in_module_loop
+async def test_generated_files_do_not_crowd_an_edit_out_of_the_diff(local):
+    async with local.start(files={"src/app.js": b"old\n"}) as rig:
+        await rig.output("echo edit >> src/app.js; mkdir coverage; seq 400000 | split -l 9000 - coverage/")
+        diff = await rig.workspace.diff()
+    assert " old\n+edit\n" in diff and diff.endswith("more changed files are not shown]\n")
 
 
 @in_module_loop

@@ -24,18 +24,19 @@ from evalfarm_worker.current_try import Handler, Try, eval_call
 from evalfarm_worker.output import Wording, last_lines
 from evalfarm_worker.sandboxes.guest import OperationFailed
 
-Port = Annotated[int, Field(ge=1, le=65535)]
+Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
 #: The exit code, whether time ran out, standard output and standard error.
 _Result = tuple[int, bool, Kept, Kept]
 
-_KILLED = 137
+#: The exit code of a command that was killed.
+KILLED = 137
 
 
 class Commands:
     def __init__(self, this: Try) -> None:
         self._this = this
         self._guest = this.sandbox.guest
-        self._wording = Wording(this.redact, this.secrets.values())
+        self._wording = Wording(this.redact)
         self._names = map(str, itertools.count(1))
         #: The label of each background process.
         self._background: dict[str, str] = {}
@@ -159,7 +160,7 @@ class Commands:
         async def overdue() -> ExecResult:
             # The guest keeps the time itself. This is for one that has been made not to.
             await asyncio.sleep(seconds + self._this.settings.patience)
-            return ExecResult(step, _KILLED, "", "", timed_out=True, truncated=False)
+            return ExecResult(step, KILLED, "", "", timed_out=True, truncated=False)
 
         return await first_of(self.run(step, timeout=seconds), overdue())
 
@@ -212,7 +213,7 @@ class Commands:
 
     async def _conclude(self, command: str, result: _Result) -> ExecResult:
         code, timed_out, stdout, stderr = result
-        if code == _KILLED and not timed_out:
+        if code == KILLED and not timed_out:
             await self._this.sandbox.verify()
         truncated = bool(stdout[1] or stderr[1])
         return ExecResult(command, code, self._wording(stdout), self._wording(stderr), timed_out, truncated)

@@ -1,10 +1,7 @@
 """A command's output, as text that is safe to show."""
 
-from collections.abc import Callable, Iterable
-
 from evalfarm_guest.output import Kept
-
-Redact = Callable[[str], str]
+from evalfarm_worker.secrets import Redactor
 
 #: How much is dropped on each side of a cut, at least, after redaction. A cut can fall inside a secret,
 #: whose two parts would then not be known for what they are.
@@ -12,9 +9,9 @@ _MARGIN = 256
 
 
 class Wording:
-    def __init__(self, redact: Redact, secrets: Iterable[str]) -> None:
+    def __init__(self, redact: Redactor) -> None:
         self._redact = redact
-        self._margin = max((_MARGIN, *(3 * len(secret) for secret in secrets)))
+        self._margin = max(_MARGIN, redact.reach)
 
     def __call__(self, kept: Kept) -> str:
         head, dropped, tail = kept

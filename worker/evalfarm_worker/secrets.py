@@ -53,6 +53,8 @@ class Redactor:
     def __init__(self, values: Iterable[str] | Mapping[str, str] = ()) -> None:
         chosen = values.values() if isinstance(values, Mapping) else values
         self._forms = [form for value in set(chosen) for form in _forms_of(value)]
+        #: No value takes more characters than this, however it is written or wrapped.
+        self.reach = 2 * max((len(form.text) for form in self._forms), default=0)
 
     def __call__(self, text: str) -> str:
         return _blank(text, self._spans(text))
@@ -90,21 +92,21 @@ class _Form:
     """One way in which a value can be written."""
 
     def __init__(self, text: str, *, wraps: bool = False) -> None:
-        self._text = text
+        self.text = text
         self._wraps = wraps
         self.pattern = re.compile(f"{_BREAK}?".join(map(re.escape, text)) if wraps else re.escape(text))
 
     def unfinished(self, text: str) -> int:
         """Where this form begins, if the end of `text` cuts it short; else the length of `text`."""
-        reach = len(self._text) * (1 + _LONGEST_BREAK if self._wraps else 1)
+        reach = len(self.text) * (1 + _LONGEST_BREAK if self._wraps else 1)
         start = max(0, len(text) - reach) - 1
-        while (start := text.find(self._text[0], start + 1)) != -1:
+        while (start := text.find(self.text[0], start + 1)) != -1:
             tail = text[start:]
             if self._wraps and (line_end := _BREAK_OR_ITS_START.search(text, start)):
                 if _digits_before(text, line_end.start()) < _LINE_LENGTH:
                     continue
                 tail = _BREAK_OR_ITS_START.sub("", tail)
-            if len(tail) < len(self._text) and self._text.startswith(tail):
+            if len(tail) < len(self.text) and self.text.startswith(tail):
                 return start
         return len(text)
 

@@ -34,7 +34,6 @@ def _storage(items: dict[str, str]) -> dict[str, str]:
     return items
 
 
-Port = Annotated[int, Field(ge=1, le=65535, strict=True)]
 PagePath = Annotated[str, Field(max_length=MAX_PATH_LENGTH), AfterValidator(_path)]
 Cookies = Annotated[list[Cookie], Field(max_length=150), BeforeValidator(_cookies)]
 Storage = Annotated[dict[str, str], AfterValidator(_storage)]

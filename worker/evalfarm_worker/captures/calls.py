@@ -15,11 +15,11 @@ from evalfarm.core.shots.reports import Result
 from evalfarm.core.values import Timeout
 from evalfarm.errors import BrowserDisabled, CaptureFailed, UsageError
 from evalfarm_worker.captures import lines
-from evalfarm_worker.captures.arguments import Cookies, PagePath, Port, Storage, resolve_viewport
+from evalfarm_worker.captures.arguments import Cookies, PagePath, Storage, resolve_viewport
 from evalfarm_worker.captures.names import Names, default_name
 from evalfarm_worker.captures.polling import App
 from evalfarm_worker.captures.shots import Shots
-from evalfarm_worker.commands import Commands
+from evalfarm_worker.commands import Commands, Port
 from evalfarm_worker.current_try import Handler, Try, eval_call
 
 _PAGES: TypeAdapter[dict[str, PageReport]] = TypeAdapter(dict[str, PageReport], config={"defer_build": True})

@@ -11,7 +11,7 @@ from evalfarm.core.errors import SetupFailed
 from evalfarm.core.records.attempt import DIFF_PATH, TRANSCRIPT_PATH
 from evalfarm.core.tasks import first_of
 from evalfarm.results import Entry, TurnStatus
-from evalfarm_worker.commands import Commands
+from evalfarm_worker.commands import KILLED, Commands
 from evalfarm_worker.current_try import Handler, Try, eval_call
 from evalfarm_worker.secrets import resolve
 from evalfarm_worker.turns.bill import Bill
@@ -22,7 +22,6 @@ from evalfarm_worker.turns.transcript import Transcript
 from evalfarm_worker.workspace import Workspace
 
 _METER_TIMEOUT = 30
-_KILLED = 137
 
 
 @dataclass
@@ -97,7 +96,7 @@ class Turns:
             return result.exit_code
         except Flooded as error:
             turn.trouble = str(error)
-            return _KILLED
+            return KILLED
         except BaseException:
             self._attach_transcript()
             raise

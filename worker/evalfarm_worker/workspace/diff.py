@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
 from evalfarm_guest.snapshot import Change, Side
-from evalfarm_worker.output import Redact
+from evalfarm_worker.secrets import Redactor
 from evalfarm_worker.workspace.hunks import hunks
 
 MAX_DIFF_CHARACTERS = 1024 * 1024
@@ -26,10 +26,10 @@ _ESCAPES = {
 
 
 def render(
-    changes: Sequence[Change], more: int, original: Callable[[str], bytes | None], redact: Redact
+    changes: Sequence[Change], more: int, original: Callable[[str], bytes | None], redact: Redactor
 ) -> str:
     """`more` counts the changes that the guest left out. `original` gives a pristine file's content."""
-    parts: list[str] = []
+    parts: dict[bytes, str] = {}
     size = 0
     for name, before, after in changes:
         path = os.fsdecode(name)
@@ -37,14 +37,14 @@ def render(
         part = redact("".join(_header(path, before, after))) + _body(path, before, after, old, new, redact)
         if (size := size + len(part)) > MAX_DIFF_CHARACTERS - 100:
             break
-        parts.append(part)
-    if left_out := more + len(changes) - len(parts):
-        parts.append(f"[{left_out:,} more changed files are not shown]\n")
-    return "".join(parts)
+        parts[name] = part
+    shown = "".join(parts[name] for name in sorted(parts))
+    left_out = more + len(changes) - len(parts)
+    return f"{shown}[{left_out:,} more changed files are not shown]\n" if left_out else shown
 
 
 def _text(
-    side: Side | None, path: str, original: Callable[[str], bytes | None], redact: Redact
+    side: Side | None, path: str, original: Callable[[str], bytes | None], redact: Redactor
 ) -> str | None:
     """One side's text, if it can be shown. It is redacted before a hunk or a cut can split a secret."""
     if posixpath.basename(path) in _LOCK_FILES:
@@ -67,7 +67,7 @@ def _header(path: str, before: Side | None, after: Side | None) -> Iterator[str]
 
 
 def _body(
-    path: str, before: Side | None, after: Side | None, old: str | None, new: str | None, redact: Redact
+    path: str, before: Side | None, after: Side | None, old: str | None, new: str | None, redact: Redactor
 ) -> str:
     if old is None or new is None:
         return "[not shown: a lock file, a large file, or not text]\n"

@@ -14,7 +14,7 @@ from pydantic import Field
 from evalfarm.core.errors import SetupFailed
 from evalfarm.core.limits import MAX_FILE_BYTES, MIB
 from evalfarm.errors import FileMissing, UsageError
-from evalfarm_guest import wire
+from evalfarm_guest import ignores, wire
 from evalfarm_guest.snapshot import Change
 from evalfarm_worker.current_try import Handler, Try, eval_call
 from evalfarm_worker.sandboxes.guest import OperationFailed
@@ -28,6 +28,8 @@ _BAD_PATH = frozenset({
     errno.ENOENT, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EACCES, errno.EPERM, errno.EROFS,
     errno.ELOOP, errno.ENAMETOOLONG, errno.ENXIO, errno.ETXTBSY, errno.EBUSY, errno.EINVAL,
 })  # fmt: skip
+#: Only a pattern that matches every name matches this one.
+_ANY_NAME = "\0"
 
 
 class Workspace:
@@ -80,7 +82,9 @@ class Workspace:
             if error.errno in _BAD_PATH:
                 raise FileMissing(f"the sandbox has no file to read at {path} ({error.cause})") from None
             raise
-        return self._this.redact.binary(b"".join([first, *(data for _, data in rest)]))
+        content = b"".join([first, *(data for _, data in rest)])
+        # A large file takes seconds, in which the worker must go on renewing its leases.
+        return await asyncio.to_thread(self._this.redact.binary, content)
 
     @eval_call
     async def _write_file(self, path: str, data: bytes) -> None:
@@ -131,10 +135,16 @@ class Workspace:
         """The project's ignore files that apply to the workspace from outside it, outermost first."""
         inside = Path(self._environment.workspace or ".")
         files = ((folder, self._this.root / folder / ".gitignore") for folder in reversed(inside.parents))
-        return [
+        found = [
             (f"{inside.relative_to(folder)}/", file.read_text(errors="replace"))
             for folder, file in files
             if file.is_file() and not file.is_symlink() and file.stat().st_size <= wire.MAX_DIFFED_BYTES
+        ]
+        # One that hides the whole workspace, which `include` then brought along, would empty every diff.
+        return [
+            (above, text)
+            for above, text in found
+            if not ignores.ignored(ignores.parse(text, above), _ANY_NAME, _ANY_NAME, is_folder=False)
         ]
 
 
