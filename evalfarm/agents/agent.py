@@ -35,7 +35,7 @@ class Agent(ABC):
     provider: str | None = None
     #: Whether the program says what it cost.
     reports_cost: bool = False
-    #: Whether a program that exits without a `report.session` never started, which is an error.
+    #: Whether a turn with no `report.session`, or no word at all, never started, which is an error.
     reports_session: bool = False
 
     def __init__(

@@ -40,7 +40,7 @@ class Conversation:
                 raise errors.exceptions[0] from None
             self._agent.end(exit_code.result(), report)
             await self._pass_on(report)
-            started = bool(report.session or not self._agent.reports_session)
+            started = bool(report.session and report.started) or not self._agent.reports_session
             turn = await self._calls.ask("end_turn", status=report.status, started=started)
         transcript = [Entry(**entry) for entry in turn["transcript"]]
         return Turn(turn["text"], turn["status"], transcript, turn["diff"], Usage(**turn["usage"]))

@@ -53,8 +53,9 @@ class Report:
     def __init__(self, earlier: "Report | None" = None) -> None:
         #: Counts from 1.
         self.turn: int = earlier.turn + 1 if earlier else 1
-        #: What the program needs to go on with this conversation.
-        self.session: str | None = earlier.session if earlier else None
+        #: Whether the program has named its session, or said or done anything, in this turn.
+        self.started = False
+        self._session: str | None = earlier.session if earlier else None
         #: For `read`'s own use, such as running totals. It lasts for the whole conversation.
         self.memory: dict[str, Any] = earlier.memory if earlier else {}
         #: Left unset, the exit code decides.
@@ -63,6 +64,16 @@ class Report:
         self.refusal: Refusal | None = None
         self.charges: dict[str, Charge] = {}
         self._news = News()
+
+    @property
+    def session(self) -> str | None:
+        """What the program needs to go on with this conversation."""
+        return self._session
+
+    @session.setter
+    def session(self, session: str | None) -> None:
+        self._session = session
+        self.started = self.started or bool(session)
 
     def say(self, text: str, *, continues: bool = False) -> None:
         """A message of the agent's. With `continues`, it goes on from a message right before it."""
@@ -119,6 +130,7 @@ class Report:
             self._add(Entry(kind, text), continues)
 
     def _add(self, entry: Entry, continues: bool = False) -> None:
+        self.started = True
         if entry.kind != "tool_result":
             self.refusal = None
         self._news.entries.append((entry, continues))

@@ -41,6 +41,7 @@ def requests(count):
 def test_two_turns_have_one_session_and_each_its_own_tokens(name):
     first, second = replay(name, "work")
     assert first.session == second.session is not None
+    assert first.started and second.started
     assert (first.status, first.refusal, second.status) == ("completed", None, "completed")
     assert (tokens(first), tokens(second)) == (requests(5), requests(2))
 

@@ -46,6 +46,13 @@ def test_a_failed_turn_is_explained_in_the_runs_output(run):
     assert "shell failed its turn: it exited with 3" in run.output
 
 
+def test_a_program_that_does_not_start_in_a_later_turn_is_an_error_and_not_a_failure(run):
+    attempt = run.attempt("cannot resume")
+    assert (attempt["outcome"], attempt["cause"]) == ("error", "setup_failed")
+    assert "no such conversation" in attempt["reason"]
+    assert run.file(attempt, "log.txt").read_text() == "two turns\n"
+
+
 def test_no_secret_is_in_any_output_file_log_or_in_redis(run, keyed_farm):
     files = [path for folder in (run.out, keyed_farm.folder) for path in folder.rglob("*") if path.is_file()]
     assert {".aof", ".diff", ".json", ".log"} <= {path.suffix for path in files}

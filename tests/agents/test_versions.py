@@ -10,7 +10,7 @@ def script(version, folder):
 
 class Tool(agents.Agent):
     def command(self, session):
-        return "tool"
+        return 'tool; printf %s "$PREFIX"'
 
     def version_command(self):
         return "tool"
@@ -42,7 +42,7 @@ def run(tmp_path_factory, keyed_farm):
 
 
 def version(run, name):
-    """The version in the record, which must also be the one that ran."""
+    """The version in the record, which must also be the one that ran, without the installer's variables."""
     attempt = run.attempt(name)
     assert attempt["outcome"] == "pass", attempt["reason"]
     assert run.file(attempt, "log.txt").read_text() == f"tool v{attempt['agent_version']}\n"

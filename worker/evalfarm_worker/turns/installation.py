@@ -11,7 +11,7 @@ from evalfarm_worker.current_try import Try
 from evalfarm_worker.output import last_lines
 
 #: `HOME` is the one place outside the workspace that every sandbox's user can write.
-_USE_OWN_COPY = 'export PREFIX="$HOME/.local/share/evalfarm"; export PATH="$PREFIX/bin:$PATH"\n'
+_PREFIX = "$HOME/.local/share/evalfarm"
 _VERSION = re.compile(r"\d+(\.\d+)+(-[\w.-]+)?")
 
 
@@ -56,8 +56,10 @@ class Installation:
                 f"the sandbox lacks {what}; put it in the image, or give the agent install_command"
             )
         self._this.note(f"installing {what}; an image that has it starts faster")
-        self._preamble = _USE_OWN_COPY
-        result = await self._run(self._spec.install_command, VERSION=version or "")
+        self._preamble = f'export PATH="{_PREFIX}/bin:$PATH"\n'
+        # Only for the installer: make, npm, nvm and many apps give PREFIX a meaning of their own.
+        command = f'export PREFIX="{_PREFIX}"\n{self._spec.install_command}'
+        result = await self._run(command, VERSION=version or "")
         if not result:
             raise SetupFailed(f"installing {what} failed: {self._failure(result)}")
 

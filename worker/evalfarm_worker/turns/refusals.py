@@ -17,7 +17,10 @@ def fault_of(refusal: Refusal, agent: str, *, has_worked: bool) -> EvalfarmError
     """The error for a refusal that ended a turn; None if it is the agent's own doing."""
     status, message = refusal.status, refusal.message
     if status is None:
-        return ProviderOverloaded(f"{agent} got no answer from its provider: {message}")
+        return ProviderOverloaded(
+            f"{agent} got no answer from its provider; if it has a gateway, check that a sandbox can "
+            f"reach that, which rules out the farm's localhost: {message}"
+        )
     if status in (401, 402, 403):
         return KeyRejected(
             f"the provider rejected the key of {agent} ({status}); check the secret: {message}"

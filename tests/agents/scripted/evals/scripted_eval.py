@@ -84,6 +84,18 @@ async def own_gateway(c):
     assert (await c.send("echo say $OWN_BASE_URL")).text == "http://mine.test"
 
 
+class Resuming(Own):
+    reports_session = True
+
+
+@evaluate("cannot resume", agent=Resuming())
+async def cannot_resume(c):
+    await c.send("echo session s1")
+    await c.send("echo say still here")
+    c.log("two turns")
+    expect(bool(await c.send("echo no such conversation >&2; exit 1"))).to_equal(True)
+
+
 class Prying(Own):
     base_url_variable = "OTHER_KEY"
 
