@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import Iterator, Sequence
 
-from playwright.async_api import Browser, async_playwright
+from playwright.async_api import Browser, Error, async_playwright
 
 from benchmarks.site import Site
 from tests.farm import Daemon, free_port, needs, until
@@ -52,5 +52,8 @@ def open_playwright(site: Site, pod: str, pod_ports: Sequence[int]) -> Iterator[
         try:
             browser = runner.run(playwright.chromium.launch(executable_path=needs("chromium")))
             yield Playwright(site, runner, browser, ports)
+        except Error as error:
+            error.add_note(f"kubectl said: {kubectl.output()[-1000:]}")
+            raise
         finally:
             runner.run(playwright.stop())

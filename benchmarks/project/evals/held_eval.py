@@ -24,7 +24,7 @@ async def waiting(c: Context) -> None:
 )
 async def pages(c: Context) -> None:
     await c.serve("python3 -m http.server -d small $PORT", 8000)
-    await c.serve("node node_modules/vite/bin/vite.js --port $PORT", 5173, cwd="modules")
+    await c.serve("node node_modules/vite/bin/vite.js --host 127.0.0.1 --port $PORT", 5173, cwd="modules")
     names = (f"shot-{number}" for number in itertools.count())
 
     async def in_a_row(port: int, count: int) -> None:
