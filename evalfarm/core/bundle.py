@@ -55,7 +55,7 @@ def excess(*, files: int = 0, unpacked: int = 0, packed: int = 0) -> str | None:
 
 def _read(archive: Path, visit: Callable[[tarfile.TarFile, tarfile.TarInfo], None]) -> None:
     packed, unpacked = archive.stat().st_size, 0
-    is_folder = {PurePosixPath(): True}
+    is_folder: dict[tuple[str, ...], bool] = {(): True}
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r:") as tar:
             for files, member in enumerate(tar, 1):
@@ -71,18 +71,18 @@ def _read(archive: Path, visit: Callable[[tarfile.TarFile, tarfile.TarInfo], Non
         raise UsageError(f"the bundle is damaged ({error}); send it again") from error
 
 
-def _admit(member: tarfile.TarInfo, is_folder: dict[PurePosixPath, bool]) -> None:
+def _admit(member: tarfile.TarInfo, is_folder: dict[tuple[str, ...], bool]) -> None:
     """Refuses an entry that is unsafe after the entries so far, which `is_folder` remembers."""
-    path = PurePosixPath(member.name)
+    path = PurePosixPath(member.name).parts
     entry = f"the bundle's entry {member.name[:200]!r}"
     if not (member.isfile() or member.isdir() or member.issym()) or member.issparse() or member.size < 0:
         raise UsageError(f"{entry} is not a file, a folder or a symbolic link")
     if "\0" in member.name + member.linkname or len(member.name) > _MAX_PATH_LENGTH:
         raise UsageError(f"{entry} has an impossible name")
     if (
-        path.is_absolute()
-        or ".." in path.parts
-        or not all(is_folder.setdefault(parent, True) for parent in path.parents)
+        member.name.startswith("/")
+        or ".." in path
+        or not all(is_folder.setdefault(path[:depth], True) for depth in range(len(path)))
     ):
         raise UsageError(f"{entry} would be written outside the bundle's folder")
     if path in is_folder and not (is_folder[path] and member.isdir()):
