@@ -277,7 +277,7 @@ class Result:
 
 
 class Project:
-    """A folder of evals, and the command run inside it. `env` goes to every command: see `Farm.client_env`."""
+    """A folder of evals, and the command run in it. `env` goes to every command: see `Farm.client_env`."""
 
     def __init__(self, root, files=None, env=None):
         self.root, self.env = root, env or {}
