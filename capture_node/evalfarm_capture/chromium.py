@@ -38,8 +38,9 @@ _SWITCHES = (
     "--block-new-web-contents",
     # A context holds one sandbox's pages only. With its frames in one process, one session sees them all.
     "--disable-site-isolation-trials",
-    # A network process that died alone would leave a page half loaded, with nothing to show for it.
-    "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2",
+    # A network process that died alone would leave a page half loaded, with nothing to show for it. And the
+    # page takes over the frame that was made ahead of need, where Chromium would now build it another.
+    "--enable-features=CDPScreenshotNewSurface,NetworkServiceInProcess2,RenderDocument:level/crashed-frame",
     # `pulse.py` ends a graphics process that hangs, as often as it must.
     "--disable-gpu-process-crash-limit",
     # The same pixels on every machine and under any load.

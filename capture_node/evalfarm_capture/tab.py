@@ -96,6 +96,8 @@ class Tab:
                 refusing,
                 session.send("Page.enable"),
                 session.send("Runtime.enable"),
+                # Or every `Error` would get a second stack, and React makes one per element in development.
+                session.send("Runtime.setMaxCallStackSizeToCapture", {"size": 0}),
                 session.send("Log.enable"),
                 session.send("Emulation.setFocusEmulationEnabled", {"enabled": True}),
                 tab._resize(Viewport()),

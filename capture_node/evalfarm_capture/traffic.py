@@ -20,6 +20,8 @@ IDLE_REQUESTS = 2
 _NODE_ERRORS = ("net::ERR_NETWORK_CHANGED", "net::ERR_PROXY_CONNECTION_FAILED")
 _NAMED_REQUESTS = 5
 _SCRIPTS_WATCHED = 16
+#: Modules are asked for in bursts, so counting them is too late where one is known to be coming.
+_HERALD_OF_MODULES = "/@vite/client"
 _LOGGED_FAILURE = re.compile(r"status of (\d{3})|(net::\w+)")
 
 
@@ -118,7 +120,7 @@ class Traffic:
         if kind == "Document" and frame == self._frame:
             self.documents[loader] = request
         self._scripts += kind == "Script"
-        if self.may_look_away and self._scripts > _SCRIPTS_WATCHED:
+        if self.may_look_away and (self._scripts > _SCRIPTS_WATCHED or url.endswith(_HERALD_OF_MODULES)):
             self._watching, self.looked_away, self.in_flight = False, True, {}
             self._session.post("Network.disable")
         self._on_change()
