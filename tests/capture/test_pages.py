@@ -174,6 +174,12 @@ def test_animations_and_transitions_are_at_their_end_and_there_is_no_caret(page)
     assert page("animated").colors((0, 500, 1280, 720)) == {WHITE}
 
 
+def test_a_page_whose_policy_forbids_scripts_is_shot_like_any_other(page):
+    plain = page("scriptless")
+    assert [plain.color(y=y) for y in (50, 150, 5050)] == [GREEN, MASK, BLUE]
+    assert plain.page["text"] == "Plain"
+
+
 def test_webgl_is_drawn(page):
     assert page("webgl").color(10, 10) == GREEN
 

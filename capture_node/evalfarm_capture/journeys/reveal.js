@@ -4,5 +4,5 @@ async (top, bottom) => {
   if (top >= pageTop && bottom < pageTop + height) return;
   scrollBy({ top: (top + bottom) / 2 - (pageTop + height / 2), behavior: "instant" });
   // The page's own scroll handlers run, and the compositor learns what is where, in the next frames.
-  await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));
+  await nextFrame().then(nextFrame);
 }

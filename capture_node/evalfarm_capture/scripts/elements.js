@@ -48,11 +48,17 @@ function overflowToTheLeft() {
   return reversed ? Math.max(0, root.scrollWidth - innerWidth) : 0;
 }
 
+/** A page whose policy is `sandbox` runs no callback, not even ours. Promises still settle there. */
+const scriptless = matchMedia("(scripting: none)").matches;
+
 function pause(milliseconds) {
-  return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  if (!scriptless) return new Promise((resolve) => setTimeout(resolve, milliseconds));
+  const timer = new Animation(new KeyframeEffect(null, null, Math.max(milliseconds, 1)));
+  timer.play();
+  return timer.finished;
 }
 
 /** Resolves after the next frame, and after the observers that it has queued. */
 function nextFrame() {
-  return new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  return scriptless ? pause(0) : new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
 }

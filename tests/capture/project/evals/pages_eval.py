@@ -61,6 +61,7 @@ PAGES = {
     **{name: {"path": f"/{name}.html"} for name in ("transparent", "fading", "toast")},
     "short": {"path": "/", "viewport": {"width": 500, "height": 400, "full_page": True}},
     "animated": {"path": "/animated.html"},
+    "scriptless": {"path": "/scriptless?file=unscripted.html", "mask": ".secret", **FULL},
     "dialogs": {"path": "/dialogs.html"},
     "redirect": {"path": "/redirect"},
     "dead end": {"path": "/redirect?to=http://localhost:4999/"},

@@ -51,6 +51,9 @@ class Handler(SimpleHTTPRequestHandler):
     def get_color(self):
         self.page(self.query["is"], status=int(self.query.get("status", 200)))
 
+    def get_scriptless(self):
+        self.answer(Path(self.query["file"]).read_text(), Content_Security_Policy="sandbox")
+
     def get_empty(self):
         self.answer("", int(self.query["status"]))
 
