@@ -11,7 +11,16 @@ if [[ ! -t 0 ]] && tail --pid=$$ /dev/null 2>/dev/null && logs=$(mktemp -d); the
   : >"$logs/out" >"$logs/err"
   (
     set -m
-    { "$BASH" $flags "$BASH_EXECUTION_STRING" "$0" "$@"; echo $? >"$logs/code"; } <&3 3<&- >>"$logs/out" 2>>"$logs/err" &
+    {
+      # Through pipes, because `> /dev/stderr` would empty a file.
+      exec > >(exec cat >>"$logs/out"); out=$!
+      exec 2> >(exec cat >>"$logs/err"); err=$!
+      "$BASH" $flags "$BASH_EXECUTION_STRING" "$0" "$@"
+      echo $? >"$logs/code"
+      exec >/dev/null 2>&1
+      # The copiers end once all is in the files, unless a server still holds their pipes.
+      for _ in {1..30}; do kill -0 $out || kill -0 $err || break; sleep 0.01; done
+    } <&3 3<&- >/dev/null 2>&1 &
     echo $! >"$logs/job"
   )
   read -r job <"$logs/job"

@@ -178,7 +178,8 @@ async def outlives(c):
     turn = await c.send(
         START
         + """
-done = subprocess.run(["bash", "-c", "cat; echo $BASH_ENV. >&2; exit 7"], input=b"in", capture_output=True)
+talk = "cat; printf $BASH_ENV. >&2; printf ! >/dev/stdout; echo >/dev/stderr; exit 7"
+done = subprocess.run(["bash", "-c", talk], input=b"in", capture_output=True)
 print(done.returncode, done.stdout, done.stderr)
 for number in 2, 9:
     stop(f"echo $$ > {number}; exec sleep 600", str(number), number)
@@ -186,5 +187,5 @@ os.system("while kill -0 $(cat 2) || kill -0 $(cat 9); do sleep 0.1; done")
 stop("echo $$ > left; while echo tick; do sleep 0.1; done", "left", 9)
 """
     )
-    assert turn.text == "7 b'in' b'.\\n'"
+    assert turn.text == "7 b'in!' b'.\\n'"
     assert await c.exec("sleep 3.5; kill -0 $(cat left)")
