@@ -59,6 +59,15 @@ async def test_a_document_that_cannot_be_read_says_why(store, content, message):
         await store.load("open/x.json", RunOrder)
 
 
+async def test_what_a_killed_writer_left_is_removed_and_a_write_in_progress_is_not(tmp_path):
+    (folder := tmp_path / "partial").mkdir()
+    for name in ("abandoned", "in progress"):
+        (folder / name).touch()
+    os.utime(folder / "abandoned", (0, 0))
+    await FolderStore(tmp_path).prepare()
+    assert [path.name for path in folder.iterdir()] == ["in progress"]
+
+
 async def test_a_key_cannot_leave_the_folder(tmp_path):
     (tmp_path / "outside").write_text("private")
     store = FolderStore(tmp_path / "store")

@@ -105,7 +105,7 @@ mount -t tmpfs -o size=8m tmpfs .evalfarm
 { until [ -e fill ]; do sleep 0.1; done; cat /dev/zero > .evalfarm/filler; touch full; } 2>/dev/null &
 EVALFARM_PATIENCE=3 "$0" run --tag shot > first.log 2>&1; echo $? > first.code
 rm .evalfarm/filler
-find .evalfarm -name '*.partial' > partial
+ls .evalfarm/partial > partial
 "$0" run --resume latest --json
 """
 

@@ -5,6 +5,7 @@ import contextlib
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -14,7 +15,8 @@ from evalfarm.core.store.store import NotStored, Store, Stored
 
 _T = TypeVar("_T")
 
-_PARTIAL = ".partial"
+#: No write takes this long, so a partial file of this age was left by a process that was killed.
+_ABANDONED_SECONDS = 3600
 
 
 class FolderStore(Store):
@@ -22,6 +24,7 @@ class FolderStore(Store):
         self.root = root
         #: The folder for the file locks of the processes that share the store.
         self.locks = root / "locks"
+        self._partials = root / "partial"
 
     async def put(self, key: str, data: bytes | Path, media_type: str = "application/octet-stream") -> None:
         await self._do(lambda: self._write(self._path(key), data))
@@ -41,11 +44,10 @@ class FolderStore(Store):
             for parent, _, names in os.walk(self.root / folder):
                 prefix = Path(parent).relative_to(self.root).as_posix()
                 for name in names:
-                    if not name.endswith(_PARTIAL):
-                        with contextlib.suppress(FileNotFoundError):
-                            stat = Path(parent, name).stat()
-                            version = f"{stat.st_ino}-{stat.st_mtime_ns}"
-                            found.append(Stored(f"{prefix}/{name}", stat.st_size, stat.st_mtime, version))
+                    with contextlib.suppress(FileNotFoundError):
+                        stat = Path(parent, name).stat()
+                        version = f"{stat.st_ino}-{stat.st_mtime_ns}"
+                        found.append(Stored(f"{prefix}/{name}", stat.st_size, stat.st_mtime, version))
             return sorted(found, key=lambda stored: stored.key)
 
         return await self._do(walk)
@@ -63,6 +65,10 @@ class FolderStore(Store):
     async def prepare(self) -> None:
         if not self.root.exists():
             await self.put(".gitignore", b"*\n")
+        with contextlib.suppress(OSError):  # the folder may be read-only, or another process may be first
+            for partial in self._partials.iterdir():
+                if partial.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    partial.unlink()
 
     def _path(self, key: str) -> Path:
         if "\0" in key or {"", ".", ".."} & set(key.split("/")):
@@ -70,8 +76,8 @@ class FolderStore(Store):
         return self.root / key
 
     def _write(self, path: Path, data: bytes | Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(secrets.token_hex(8) + _PARTIAL)
+        self._partials.mkdir(parents=True, exist_ok=True)
+        partial = self._partials / secrets.token_hex(8)
         try:
             with partial.open("wb") as file:
                 if isinstance(data, Path):
@@ -81,6 +87,7 @@ class FolderStore(Store):
                     file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
+            path.parent.mkdir(parents=True, exist_ok=True)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
