@@ -1,24 +1,20 @@
 """Memory and CPU time, from /proc."""
 
-import contextlib
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
+
+from tests.processes import descendants
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 _GLANCE_SECONDS = 0.1
 _CALM_CORES = 0.45
 
 
-def family(pid: int) -> Iterator[int]:
-    """A process and its descendants."""
-    yield pid
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(FileNotFoundError):
-            for child in listing.read_text().split():
-                yield from family(int(child))
+def family(pid: int) -> list[int]:
+    return [pid, *descendants(pid)]
 
 
 def pss_megabytes(pids: Iterable[int]) -> float:

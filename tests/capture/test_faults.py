@@ -1,9 +1,7 @@
 """A capture node, its browser or Redis breaks in mid-shot."""
 
-import contextlib
 import os
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +9,7 @@ from tests.capture.shots import GREEN, Shot, site_project
 from tests.farm import Farm, Result, needs, until
 from tests.models.pilot import pilot
 from tests.models.stand_in import StandIn
+from tests.processes import browsers_of, descendants, is_alive, proc
 
 # The browser's request waits at a gate. The body mirrors that gate into a folder of the test's.
 EVAL = """
@@ -112,28 +111,6 @@ def node(farm):
     return alive[0] if alive else farm.add("capture-node")
 
 
-def descendants(pid):
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            for child in map(int, children.read_text().split()):
-                yield child
-                yield from descendants(child)
-
-
-def command_of(pid):
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/cmdline").read_bytes()
-    return b""
-
-
-def browser_of(node):
-    """The browser's main process. A wrapper script, if there is one, comes before it."""
-    commands = {pid: command_of(pid) for pid in descendants(node.process.pid)}
-    return [pid for pid, line in commands.items() if b"-debugging-pipe" in line and b"--type=" not in line][
-        -1
-    ]
-
-
 def assert_only_the_capture_was_repeated(run, shot, because):
     assert (shot.attempt["outcome"], shot.attempt["tries"], run.count("bodies")) == ("pass", 1, 1)
     assert shot.color() == GREEN
@@ -144,7 +121,7 @@ def assert_only_the_capture_was_repeated(run, shot, because):
 def test_a_killed_browser_costs_only_the_shot(farm, node, tmp_path):
     run = GatedRun(farm, tmp_path)
     run.await_request()
-    os.kill(browser_of(node), signal.SIGKILL)
+    os.kill(browsers_of(node.process.pid)[-1], signal.SIGKILL)
     run.await_request(2)
     assert_only_the_capture_was_repeated(run, run.finish(), "the browser ended")
     metrics = node.get("/metrics")
@@ -157,7 +134,7 @@ def test_a_killed_browser_costs_only_the_shot(farm, node, tmp_path):
 def test_a_browser_that_hangs_is_replaced_and_the_app_is_not_blamed(farm, node, tmp_path):
     run = GatedRun(farm, tmp_path, timeout=5)
     run.await_request()
-    os.kill(browser_of(node), signal.SIGSTOP)
+    os.kill(browsers_of(node.process.pid)[-1], signal.SIGSTOP)
     run.await_line("retrying")
     assert_only_the_capture_was_repeated(run, run.finish(), "the browser hung")
 
@@ -174,7 +151,7 @@ def test_three_void_shots_are_an_error_and_never_a_failure(farm, node, tmp_path)
     for number in (1, 2, 3):
         run.await_request(number)
         for pid in descendants(node.process.pid):
-            if b"--type=renderer" in command_of(pid):
+            if b"--type=renderer" in proc(pid, "cmdline"):
                 os.kill(pid, signal.SIGKILL)
     attempt = run.finish().attempt
     assert (attempt["outcome"], attempt["cause"], attempt["artifacts"]) == ("error", "capture_void", [])
@@ -184,7 +161,7 @@ def test_three_void_shots_are_an_error_and_never_a_failure(farm, node, tmp_path)
 def test_a_journey_that_has_sent_input_is_redone_only_in_a_fresh_sandbox(farm, node, tmp_path):
     run = GatedRun(farm, tmp_path, path="/form.html", instructions="click red", model="openai-chat:pilot")
     run.await_request()
-    os.kill(browser_of(node), signal.SIGKILL)
+    os.kill(browsers_of(node.process.pid)[-1], signal.SIGKILL)
     until(lambda: run.count("bodies") == 2, "a second try")
     shot = run.finish()
     (abandoned,) = shot.attempt["abandoned"]
@@ -215,10 +192,10 @@ def test_a_paused_nodes_late_shot_changes_nothing(farm, node, tmp_path):
 def test_a_killed_node_costs_only_the_shot_and_the_wait_for_another_is_on_no_clock(farm, node, tmp_path):
     run = GatedRun(farm, tmp_path, timeout=5)
     run.await_request()
-    left_behind = list(descendants(node.process.pid))
+    left_behind = descendants(node.process.pid)
     node.stop(signal.SIGKILL)
     run.await_line("waiting for a capture node: none is running")
-    until(lambda: not any(map(command_of, left_behind)), "the killed node's browser to end")
+    until(lambda: not any(map(is_alive, left_behind)), "the killed node's browser to end")
     farm.add("capture-node")
     assert_only_the_capture_was_repeated(run, run.finish(), "its capture node went silent")
     assert farm.redis.client().keys("*:shot:*") == []

@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-from pathlib import Path
 
 IMPORTS = "from evalfarm import Compare, Environment, Question, agents, evaluate, expect, group\n"
 
@@ -49,20 +48,3 @@ def read_until(stream, *wanted):
 
 def run_id(output):
     return re.search(r"Run ([0-9a-f]{12})", output)[1]
-
-
-def descendants(pid):
-    tasks = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for task in tasks for child in _read(task).split()]
-    return [each for child in children for each in (child, *descendants(child))]
-
-
-def is_alive(pid):
-    return _read(Path(f"/proc/{pid}/stat")).rpartition(") ")[2][:1] not in ("", "Z")
-
-
-def _read(path):
-    try:
-        return path.read_text()
-    except OSError:
-        return ""

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.samples import TRIVIAL, descendants, evals, gated, is_alive, read_until, run_id
+from tests.cli.samples import TRIVIAL, evals, gated, read_until, run_id
 from tests.farm import free_port, until
+from tests.processes import descendants, is_alive
 
 
 @pytest.fixture

@@ -16,27 +16,13 @@ import boto3
 import redis
 
 from tests.farm import free_port, until
-
-
-def _proc(pid, name):
-    try:
-        return Path(f"/proc/{pid}/{name}").read_bytes()
-    except OSError:
-        return b""
+from tests.processes import browsers_of, descendants, proc
 
 
 def _start(pid):
     """Orders processes by their start. One that is gone comes last."""
-    fields = _proc(pid, "stat").rpartition(b") ")[2].split()
+    fields = proc(pid, "stat").rpartition(b") ")[2].split()
     return (int(fields[19]) if fields else math.inf), pid
-
-
-def descendants(pid):
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            for child in map(int, children.read_text().split()):
-                yield child
-                yield from descendants(child)
 
 
 class Rig:
@@ -60,11 +46,9 @@ class Rig:
 
     def kill_browsers(self):
         for node in self.pids("capture-node"):
-            for pid in list(descendants(node)):
-                command = _proc(pid, "cmdline")
-                if b"-debugging-pipe" in command and b"--type=" not in command:
-                    with contextlib.suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
+            for pid in browsers_of(node):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
 
 
 class ProcessRig(Rig):
@@ -124,7 +108,7 @@ class ProcessRig(Rig):
 
     def sandboxes(self):
         pids = (pid for worker in self.pids("worker") for pid in descendants(worker))
-        return [pid for pid in pids if _proc(pid, "comm") == b"bwrap\n"]
+        return [pid for pid in pids if proc(pid, "comm") == b"bwrap\n"]
 
     def await_health(self):
         pass
@@ -173,7 +157,7 @@ class ChartRig(Rig):
             s["containerID"].rpartition("/")[2].encode() for s in statuses if "running" in s["state"]
         ]
         everyone = (int(path.name) for path in Path("/proc").glob("[0-9]*"))
-        groups = {pid: _proc(pid, "cgroup") for pid in everyone if _proc(pid, "comm") != b"tini\n"}
+        groups = {pid: proc(pid, "cgroup") for pid in everyone if proc(pid, "comm") != b"tini\n"}
         members = ([pid for pid, group in groups.items() if container in group] for container in containers)
         return [min(pids, key=_start) for pids in members if pids]
 

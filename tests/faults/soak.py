@@ -12,8 +12,8 @@ from pathlib import Path
 from tests.farm import until
 from tests.faults.chart import chart_rig
 from tests.faults.gates import Gates
-from tests.faults.rigs import descendants
 from tests.faults.watched import WatchedRun
+from tests.processes import descendants
 
 DEFAULT_LEASE = 20
 SHOTS_PER_ATTEMPT = 50

@@ -13,8 +13,8 @@ import pytest
 
 from tests.farm import EVALFARM, environment, needs, until
 from tests.faults.gates import Gates
-from tests.faults.rigs import descendants
 from tests.faults.watched import WatchedRun
+from tests.processes import descendants
 
 
 class LocalRig:
@@ -66,7 +66,7 @@ def test_a_killed_run_leaves_no_process_and_a_resume_finishes_it(rig, gates, run
     gates.hold("shooting")
     gates.open("ending")
     gates.await_arrivals("shooting", 4)
-    family = list(descendants(run.process.pid))
+    family = descendants(run.process.pid)
     assert len(family) > 10
     for pid in [run.process.pid, *(family[:1] if "farm" in victims else [])]:
         os.kill(pid, signal.SIGKILL)

@@ -125,6 +125,12 @@ def test_an_idle_wait_covers_a_click_that_only_fetches_and_a_link_is_followed(ru
     assert logged(run, "moves", "fetching") == ["arrived"]
 
 
+def test_a_page_that_asks_before_it_is_left_is_answered(run):
+    pages = json.loads(run.file(attempt(run, "moves"), "pages.json").read_text())
+
+    assert "beforeunload: " in pages["fetching"]["console"]
+
+
 def test_each_step_keeps_its_masked_picture_and_the_point_in_it(run):
     record, step = attempt(run, "moves"), captured(run, "moves", "fetching")["steps"][0]
     picture = Image.open(run.file(record, step["picture_path"])).convert("RGB")

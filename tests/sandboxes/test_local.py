@@ -27,6 +27,7 @@ from evalfarm_worker.sandboxes.local import view
 from evalfarm_worker.sandboxes.local.view import survey
 from evalfarm_worker.sandboxes.sandbox import Tokens
 from tests.farm import REPOSITORY, environment, needs, until
+from tests.processes import descendants, is_alive
 from tests.sandboxes.rig import eventually, open_site
 
 
@@ -40,24 +41,12 @@ def temporary(tmp_path, monkeypatch):
     return folder
 
 
-def descendants(pid):
-    children = [
-        int(child)
-        for file in Path(f"/proc/{pid}/task").glob("*/children")
-        for child in file.read_text().split()
-    ]
-    return {each for child in children for each in (child, *descendants(child))}
+def offspring():
+    return set(descendants(os.getpid()))
 
 
 def descriptors():
     return len(list(Path("/proc/self/fd").iterdir()))
-
-
-def is_alive(pid):
-    try:
-        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return False
 
 
 def program(path, text):
@@ -153,9 +142,9 @@ async def test_the_relay_finds_a_server_that_listens_only_on_the_other_loopback(
 
 async def test_a_sandbox_leaves_no_process_folder_or_descriptor(temporary):
     async with open_site() as site:
-        before = descendants(os.getpid()), descriptors()
+        before = offspring(), descriptors()
         async with site.start(setup=["setsid sleep 600 &", "mkdir -p a/b; chmod 0 a"]):
-            started = descendants(os.getpid()) - before[0]
+            started = offspring() - before[0]
         assert len(started) >= 4 and not any(map(is_alive, started))
         assert not list(temporary.iterdir())
 
@@ -176,14 +165,14 @@ def processes_naming(folder):
 
 
 async def test_a_start_that_is_cancelled_at_any_moment_leaves_nothing(temporary):
-    before = descendants(os.getpid())
+    before = offspring()
     async with open_site() as site:
         for milliseconds in (0, 1, 2, 4, 8, 16, 24, 32, 48, 64):
             with pytest.raises(TimeoutError):
                 async with asyncio.timeout(milliseconds / 1000), site.start():
                     await asyncio.Future()
     assert not list(temporary.iterdir())
-    assert not any(map(is_alive, descendants(os.getpid()) - before))
+    assert not any(map(is_alive, offspring() - before))
 
 
 async def test_a_start_that_is_cancelled_while_bubblewrap_forks_leaves_no_orphan(temporary):
@@ -230,9 +219,9 @@ async def test_a_killed_worker_takes_its_sandboxes_along_and_the_next_removes_th
 
 
 async def test_a_sandbox_that_is_killed_from_outside_is_lost():
-    before = descendants(os.getpid())
+    before = offspring()
     async with open_site() as site, site.start(network="none") as rig:
-        for pid in descendants(os.getpid()) - before:
+        for pid in offspring() - before:
             os.kill(pid, signal.SIGKILL)
         for ask in (lambda: rig.run("true"), rig.sandbox.verify, rig.sandbox.lost):
             with pytest.raises(SandboxLost):
