@@ -69,7 +69,10 @@ def test_tries_that_did_not_count_are_still_paid_for(evals):
 
 def test_judges_and_questions_count_towards_the_budget(tmp_path):
     def mind(request):
-        return {"reasoning": "So it is.", **({"winner": "A"} if "winner" in request.fields else {"score": 1})}
+        return {
+            "explanation": "So it is.",
+            **({"winner": "A"} if "winner" in request.fields else {"score": 1}),
+        }
 
     each_attempt = 100 + INPUT_TOKENS + OUTPUT_TOKENS
     with StandIn(mind) as server:
@@ -94,7 +97,7 @@ def test_a_run_says_what_its_max_cost_does_not_count_even_if_a_resume_adds_it(tm
                 await c.judge("Is it done?")
             raise ValueError
     """
-    with StandIn(lambda request: {"reasoning": "So it is.", "score": 1}) as server:
+    with StandIn(lambda request: {"explanation": "So it is.", "score": 1}) as server:
         project = Project(tmp_path / "project", {"evals/a_eval.py": source}, server.environ)
         assert "max_cost" not in project.command("run").output
         resumed = project.command("run", "--resume", "latest", "--max-cost", 5).output
@@ -110,7 +113,7 @@ def test_a_run_says_when_a_model_that_only_a_call_names_has_no_price(tmp_path):
         async def e(c):
             await c.judge("Is it done?", model="openai-chat:home-made")
     """
-    with StandIn(lambda request: {"reasoning": "So it is.", "score": 1}) as server:
+    with StandIn(lambda request: {"explanation": "So it is.", "score": 1}) as server:
         project = Project(tmp_path / "project", {"evals/a_eval.py": source}, server.environ)
         result = project.command("run", "--max-cost", 5)
     assert (result.code, result.output.count("max_cost does not count it")) == (0, 1), result.output

@@ -158,7 +158,7 @@ def test_arms_get_a_lift_and_questions_their_pictures_though_nothing_is_kept(pro
 
     def prefer_blue(request):
         red, _, blue = request.pictures[0].getpixel((5, 5))
-        return {"reasoning": "It is blue.", "winner": "A" if blue > red else "B"}
+        return {"explanation": "It is blue.", "winner": "A" if blue > red else "B"}
 
     with StandIn(prefer_blue) as model:
         result = project.write({"evals/arms_eval.py": ARMS}).run(env=model.environ)

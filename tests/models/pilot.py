@@ -22,16 +22,16 @@ def pilot(request):
     history = re.findall(r"^\d+\. \{.*", request.text, re.MULTILINE)
     made = sum(SEARCHING not in line for line in history)
     if made == len(moves):
-        return {"reasoning": "That was all.", "action": "done"}
+        return {"explanation": "That was all.", "action": "done"}
     action, _, rest = moves[made].partition(" ")
-    move = {"reasoning": f"Move {made + 1}.", "action": action}
+    move = {"explanation": f"Move {made + 1}.", "action": action}
     if action in ("type", "key"):
         move["text"], _, rest = rest.partition(" at ")
     if action == "scroll":
         move["direction"], _, rest = rest.partition(" at ")
     for prefix, colour in zip(("", "end_"), filter(None, rest.split(" to ")), strict=False):
         if not (point := locate(request, ImageColor.getrgb(colour))):
-            return {"reasoning": SEARCHING, "action": "scroll", "direction": "down"}
+            return {"explanation": SEARCHING, "action": "scroll", "direction": "down"}
         move[f"{prefix}x"], move[f"{prefix}y"] = point
     return move
 

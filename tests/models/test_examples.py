@@ -13,14 +13,14 @@ BUTTONS = {"Add one blue mug to the cart": (0x1D, 0x4E, 0xD8), "Open the cart": 
 def mind(request):
     if "action" in request.fields:
         if '"click"' in request.text:
-            return {"reasoning": "I have clicked.", "action": "done"}
+            return {"explanation": "I have clicked.", "action": "done"}
         x, y = locate(request, BUTTONS[goal_of(request)])
-        return {"reasoning": "There it is.", "action": "click", "x": x, "y": y}
+        return {"explanation": "There it is.", "action": "click", "x": x, "y": y}
     if "winner" in request.fields:
         side_a = request.text.partition("Attempt B")[0]
-        return {"reasoning": "One has labels.", "winner": "A" if "<label>" in side_a else "B"}
+        return {"explanation": "One has labels.", "winner": "A" if "<label>" in side_a else "B"}
     seen = find(request.pictures[0], (0, 0, 0)) if request.pictures else 'type="password"' in request.parts[0]
-    return {"reasoning": "I looked.", "score": float(bool(seen))}
+    return {"explanation": "I looked.", "score": float(bool(seen))}
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ def mind(request):
     if request.model == "slow":
         time.sleep(SLOW_SECONDS)
     if request.model == "wild":
-        return {"reasoning": "Over there.", "action": "click", "x": 5000, "y": 10}
+        return {"explanation": "Over there.", "action": "click", "x": 5000, "y": 10}
     return pilot(request)
 
 
@@ -194,7 +194,7 @@ def test_time_spent_waiting_for_the_model_counts_against_no_timeout(run):
 def test_a_scroll_is_converted_from_the_models_units_to_css_pixels(page_height, move, pixels):
     view = View.of(Layout(Region(0, 0, 1280, 800), page_height), PROVIDERS["google"])
 
-    assert view.scroll(move_within(1000, 1000)(reasoning="", action="scroll", **move)) == pytest.approx(
+    assert view.scroll(move_within(1000, 1000)(explanation="", action="scroll", **move)) == pytest.approx(
         pixels
     )
 
@@ -211,7 +211,7 @@ def test_a_scroll_is_converted_from_the_models_units_to_css_pixels(page_height, 
 )
 def test_a_move_that_cannot_be_made_is_refused_with_a_reason_for_the_model(move, says):
     with pytest.raises(ValueError, match=says):
-        move_within(100, 50)(reasoning="", **move)
+        move_within(100, 50)(explanation="", **move)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ SECRET = "sk-shop-0123456789"
 #: Longer than the timeout of the attempt that meets it.
 WAIT_SECONDS = 11
 
-limited = in_turn(Refusal(429, headers={"Retry-After": WAIT_SECONDS}), {"reasoning": "At last.", "score": 1})
+limited = in_turn(
+    Refusal(429, headers={"Retry-After": WAIT_SECONDS}), {"explanation": "At last.", "score": 1}
+)
 
 
 def mind(request):
@@ -23,10 +25,10 @@ def mind(request):
     if request.model == "limited":
         return limited(request)
     if "winner" in request.fields:
-        return {"reasoning": "I always say A.", "winner": "A"}
+        return {"explanation": "I always say A.", "winner": "A"}
     score = re.search(r"\? ([\d.]+)", f"{request.text} {request.instructions}")[1]
     return {
-        "reasoning": f"I read {SECRET if 'Everything' in request.text else 'it'} there.",
+        "explanation": f"I read {SECRET if 'Everything' in request.text else 'it'} there.",
         "score": float(score),
     }
 

@@ -77,10 +77,11 @@ def test_having_no_model_for_a_job_is_a_clear_error(choose, named, says):
         choose(options(**named))
 
 
-def test_gemini_keeps_its_scale_behind_a_compatible_gateway():
+def test_gemini_and_qwen_keep_their_scale_behind_a_compatible_gateway():
     names = ["google:gemma-3", "openai-chat:google/gemini-3.8-flash", "openai-chat:llava", "anthropic:x"]
 
     assert [grid_of(name) for name in names] == [1000, 1000, None, None]
+    assert [grid_of(f"openai-chat:Qwen/Qwen{version}-VL") for version in ("2.5", "3")] == [None, 1000]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,20 @@ def test_cached_tokens_are_priced_at_their_own_rates(model):
 @pytest.mark.parametrize("model", ["openai-chat:my-own", "nobody/nothing", ""])
 def test_the_tokens_of_an_unknown_model_are_unpriced_and_not_free(model):
     assert price(model, Usage(10, 5)) == Usage(10, 5, unpriced_tokens=15)
+
+
+@pytest.mark.parametrize(
+    ("name", "url", "is_priced"),
+    [
+        ("deepseek-r1:8b", "http://localhost:11434/v1", False),
+        ("openai/gpt-oss-20b", "http://localhost:8000/v1", False),
+        ("deepseek-chat", "https://api.deepseek.com/v1", True),
+        ("anthropic/claude-sonnet-4-5", "http://gateway:4000/v1", True),
+    ],
+)
+def test_a_model_that_anyone_can_host_is_priced_only_at_a_known_sellers_address(name, url, is_priced):
+    priced = price(f"openai-chat:{name}", Usage(10, 5), url)
+    assert (priced.cost > 0, priced.unpriced_tokens) == ((True, 0) if is_priced else (False, 15))
 
 
 def test_pauses_double_up_to_a_limit_and_outlast_a_minute_of_rate_limiting():

@@ -36,7 +36,7 @@ PLAN = Plan.model_validate(
 
 
 def says(winner):
-    return {"reasoning": f"I pick {winner}.", "winner": winner}
+    return {"explanation": f"I pick {winner}.", "winner": winner}
 
 
 def prefers_green(request):

@@ -27,15 +27,15 @@ def mind(request):
     picture = request.pictures[0]
     if "winner" in request.fields:
         winner = "A" if _is_green(picture) else "B"
-        return {"winner": winner, "reasoning": f"Attempt {winner} has green buttons; the other does not."}
+        return {"winner": winner, "explanation": f"Attempt {winner} has green buttons; the other does not."}
     if "score" in request.fields:
         if _at(picture, 0.75, BUTTON[1]) == _at(picture, 0.99, 0.99):
             return {
                 "score": 0.1,
-                "reasoning": "The right half of the page is empty, with no third plan in it.",
+                "explanation": "The right half of the page is empty, with no third plan in it.",
             }
-        return {"score": 0.96, "reasoning": "Solo, Pair and Office stand side by side, each with a price."}
+        return {"score": 0.96, "explanation": "Solo, Pair and Office stand side by side, each with a price."}
     if "click" in request.text:
-        return {"action": "done", "reasoning": "The heading now says that Pair is in the cart."}
+        return {"action": "done", "explanation": "The heading now says that Pair is in the cart."}
     place = {"x": BUTTON[0] * picture.width, "y": BUTTON[1] * picture.height}
-    return {"action": "click", "reasoning": "The middle card is Pair, and its button is in view.", **place}
+    return {"action": "click", "explanation": "The middle card is Pair, and its button is in view.", **place}

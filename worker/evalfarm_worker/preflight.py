@@ -7,6 +7,7 @@ from evalfarm.agents.spec import AgentSpec
 from evalfarm.core.errors import SecretMissing
 from evalfarm.core.jobs import Job, Preflight
 from evalfarm.core.models import missing_key, price, question_model
+from evalfarm.core.models.providers import provider_of
 from evalfarm.core.plan import Plan
 from evalfarm.core.settings import Settings
 from evalfarm.errors import UsageError
@@ -27,8 +28,8 @@ async def run_preflight(resources: Resources, project: Project, job: Job) -> Pre
     notes = [
         note for spec in plan.evals for each in spec.environments for note in resources.sandboxes.notes(each)
     ]
-    if job.counts_cost:
-        notes += await asyncio.to_thread(list, _uncounted(plan))
+    if job.counts_cost and not problems:
+        notes += await asyncio.to_thread(list, _uncounted(resources.settings, plan))
     return Preflight(problems=list(dict.fromkeys(problems)), notes=list(dict.fromkeys(notes)))
 
 
@@ -56,9 +57,9 @@ def _problems(settings: Settings, project: Project) -> Iterator[str]:
     yield from filter(None, (missing_key(model, settings.environ) for model in _models(plan)))
 
 
-def _uncounted(plan: Plan) -> Iterator[str]:
+def _uncounted(settings: Settings, plan: Plan) -> Iterator[str]:
     for model in _models(plan):
-        if price(model, Usage(input_tokens=1)).unpriced_tokens:
+        if price(model, Usage(input_tokens=1), provider_of(model).url(settings.environ)).unpriced_tokens:
             yield f'max_cost does not count model "{model}", which has no known price; max_tokens does'
     for agent in _agents(plan):
         if not has_price(agent):

@@ -76,7 +76,7 @@ class Journey:
                 goal=goal,
                 action=move.action,
                 detail=move.detail,
-                reasoning=move.reasoning[:_MAX_REASONING_LENGTH],
+                reasoning=move.explanation[:_MAX_REASONING_LENGTH],
                 picture_path=await self._controls.store_picture(png),
                 point=move.point,
                 end_point=move.end_point,

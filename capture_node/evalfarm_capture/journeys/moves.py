@@ -31,7 +31,7 @@ class Move(BaseModel):
     #: The greatest `x` and `y`: the picture's size, or the model's own scale.
     extent: ClassVar[tuple[int, int]]
 
-    reasoning: str = Field(description="What you see and why this move, in a sentence or two.")
+    explanation: str = Field(description="What you see and why this move, in a sentence or two.")
     action: Literal["click", "type", "key", "scroll", "drag", "hover", "done"]
     x: float | None = None
     y: float | None = None

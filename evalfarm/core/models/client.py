@@ -36,6 +36,7 @@ class Client:
         self.provider = provider_of(name)
         self.usage = price(name, Usage())
         self._key = self.provider.key(environ) or ""
+        self._url = self.provider.url(environ)
         self._spend = spend
         self._retries = retries
         self._http = AsyncClient(timeout=Timeout(retries.request_seconds, connect=_CONNECT_SECONDS))
@@ -73,7 +74,7 @@ class Client:
     def _record(self, response: ModelResponse) -> None:
         used = response.usage
         tokens = Usage(used.input_tokens, used.output_tokens, used.cache_read_tokens, used.cache_write_tokens)
-        usage = price(self.name, tokens)
+        usage = price(self.name, tokens, self._url)
         self.usage += usage
         self._spend(usage)
 

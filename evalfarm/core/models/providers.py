@@ -1,6 +1,7 @@
 """The providers: their variables, and what each can be sent."""
 
 import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -32,6 +33,8 @@ class Provider:
     def url(self, environ: Mapping[str, str]) -> str:
         return environ.get(self.url_variable, "").strip() or self.default_url
 
+
+_POINTS_LIKE_GEMINI = re.compile(r"gemini|qwen-?[3-9]", re.IGNORECASE)
 
 _OPENAI = Provider(
     "openai",
@@ -103,5 +106,5 @@ def missing_key(model: str, environ: Mapping[str, str]) -> str | None:
 
 
 def grid_of(model: str) -> int | None:
-    """The scale of the model's points, or None for pixels. Gemini keeps its own behind any gateway."""
-    return PROVIDERS["google"].grid if "gemini" in model.lower() else provider_of(model).grid
+    """The scale of the model's points, or None for pixels. Some keep their own behind any gateway."""
+    return PROVIDERS["google"].grid if _POINTS_LIKE_GEMINI.search(model) else provider_of(model).grid

@@ -8,7 +8,7 @@ from pydantic_ai.models import Model
 from evalfarm.core.models.providers import provider_of
 
 #: Anthropic demands a limit. This one leaves room for thinking.
-_ANTHROPIC_MAX_TOKENS = 8192
+_ANTHROPIC_MAX_TOKENS = 16_000
 
 
 def connect(model: str, environ: Mapping[str, str], http: AsyncClient) -> Model:

@@ -69,7 +69,7 @@ class Judge:
             passed=answer.score >= threshold,
             score=answer.score,
             threshold=threshold,
-            reasoning=this.excerpt(answer.reasoning),
+            reasoning=this.excerpt(answer.explanation),
             model=name,
             usage=judge.usage,
             artifacts=shots,

@@ -48,7 +48,7 @@ async def ask_pair(resources: Resources, lease: Lease, plan: Plan, pair: Pair) -
         async with open_model(name, resources.settings.environ, lease.spend) as model:
             forward, backward = await _ask_both_ways(model, pair.question.text, *sides)
         result = combine(forward.winner, backward.winner)
-        reasoning = [forward.reasoning, backward.reasoning]
+        reasoning = [forward.explanation, backward.explanation]
     except (ModelFailed, SecretMissing, UsageError) as error:
         reasoning = [str(error)]
     except NotStored:

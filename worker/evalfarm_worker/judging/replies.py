@@ -1,4 +1,7 @@
-"""What a model is asked for: a score, or the winner of a pair."""
+"""What a model is asked for: a score, or the winner of a pair.
+
+It is asked to explain the evidence. Anthropic declines requests for a model's own reasoning.
+"""
 
 from collections.abc import Sequence
 from importlib.resources import files
@@ -17,14 +20,14 @@ _NO_REASONS = "This model gives a decision and no reasons."
 class Score(BaseModel, defer_build=True):
     """The answer to the question."""
 
-    reasoning: str = Field(description="What the evidence shows, in a few sentences.")
+    explanation: str = Field(description="What the evidence shows, in a few sentences.")
     score: float = Field(ge=0, le=1, description="From 0 for a sure no to 1 for a sure yes.")
 
 
 class Preference(BaseModel, defer_build=True):
     """The answer to the question."""
 
-    reasoning: str = Field(description="How the attempts differ, in a few sentences.")
+    explanation: str = Field(description="How the attempts differ, in a few sentences.")
     winner: Winner
 
 
@@ -47,7 +50,7 @@ async def _decide(
     """A decision model reads its question from a field's description, and cannot fill a field of text."""
     reply = create_model("Decision", **{field: (kind, Field(description=question))})  # type: ignore[call-overload]
     decision = await model.ask(_prompt("decision.md"), evidence or [question], reply)
-    return {"reasoning": _NO_REASONS, **decision.model_dump()}
+    return {"explanation": _NO_REASONS, **decision.model_dump()}
 
 
 def _prompt(name: str) -> str:
