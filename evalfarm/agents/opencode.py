@@ -68,7 +68,11 @@ class OpenCode(NpmAgent):
             case {"type": "error", "error": error}:
                 report.status = "failed"
                 data, kind = error.get("data", {}), error.get("name")
-                otherwise = {"APIError": None, "ProviderAuthError": 401}.get(kind, 400)
+                # Before any answer, an unknown error is one of configuration. Later, it is a broken stream.
+                unknown = None if report.charges or report.turn > 1 else 400
+                otherwise = {"APIError": None, "ProviderAuthError": 401, "UnknownError": unknown}.get(
+                    kind, 400
+                )
                 report.refuse(data.get("statusCode", otherwise), data.get("message") or str(kind))
 
     def _configure(self, **options: str) -> str:

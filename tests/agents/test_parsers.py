@@ -77,6 +77,23 @@ def test_googles_400_for_a_wrong_key_is_read_as_a_rejection():
     assert replay("gemini-cli", "bad-key")[0].refusal.status == 401
 
 
+@pytest.mark.parametrize(
+    ("error", "fault"),
+    [
+        (
+            {"name": "APIError", "data": {"statusCode": 400, "message": "Your credit balance is too low"}},
+            KeyRejected,
+        ),
+        ({"name": "APIError", "data": {"statusCode": 400, "message": "prompt is too long"}}, type(None)),
+        ({"name": "UnknownError", "data": {"message": "Overloaded"}}, ProviderOverloaded),
+    ],
+)
+def test_only_the_agents_own_mistake_in_mid_work_is_left_to_the_checks(error, fault):
+    report = replay("opencode", "work")[0]
+    agents.OpenCode().read(json.dumps({"type": "error", "error": error}), report)
+    assert type(fault_of(report.refusal, "opencode", has_worked=True)) is fault
+
+
 def test_a_retry_that_worked_leaves_no_refusal():
     (report,) = replay("claude-code", "retried")
     assert (report.status, report.refusal) == ("completed", None)

@@ -11,6 +11,8 @@ from evalfarm_worker.current_try import Try
 
 #: In units of the farm's `patience`. It has to cover the long answer that may follow a retry.
 _PATIENCE_WITH_PROVIDERS = 5
+#: Anthropic answers these with 400, like a conversation that is too long.
+_EMPTY_ACCOUNT = ("credit balance is too low", "api usage limits")
 
 
 def fault_of(refusal: Refusal, agent: str, *, has_worked: bool) -> EvalfarmError | None:
@@ -21,6 +23,8 @@ def fault_of(refusal: Refusal, agent: str, *, has_worked: bool) -> EvalfarmError
             f"{agent} got no answer from its provider; if it has a gateway, check that a sandbox can "
             f"reach that, which rules out the farm's localhost: {message}"
         )
+    if status == 400 and any(words in message.lower() for words in _EMPTY_ACCOUNT):
+        return KeyRejected(f"the account of {agent} is empty, or at its spending limit: {message}")
     if status in (401, 402, 403):
         return KeyRejected(
             f"the provider rejected the key of {agent} ({status}); check the secret: {message}"
