@@ -96,5 +96,6 @@ class Queue:
     async def _in_thread(self, action: Callable[[], _T]) -> _T:
         try:
             return await self._link.once(lambda: asyncio.to_thread(action))
-        except BrokerConnectionError as error:
-            raise LedgerDown(f"Redis cannot be used: {error}") from error
+        except (LedgerDown, BrokerConnectionError) as error:
+            self._broker.client.connection_pool.disconnect(inuse_connections=False)  # it may have failed over
+            raise LedgerDown(f"Redis cannot be used: {error.__cause__ or error}") from error

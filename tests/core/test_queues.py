@@ -5,9 +5,11 @@ import os
 import msgpack
 import pytest
 
+from evalfarm.core.errors import LedgerDown
 from evalfarm.core.ledger.link import open_link
 from evalfarm.core.queues import Queue
 from evalfarm.core.settings import Settings
+from tests.farm import Redis, free_port, until
 
 
 @pytest.fixture
@@ -45,3 +47,17 @@ async def test_an_undecodable_message_is_set_aside_and_strands_no_other(link, qu
     await queue.send(["a", "b"])
     assert [await queue.receive(), await queue.receive()] == ["a", "b"]
     assert await link.redis.hgetall(f"{name}.XQ.msgs") == {b"bad": garbage}
+
+
+async def test_connections_to_a_server_that_became_a_replica_are_dropped(tmp_path):
+    with Redis(tmp_path) as server, server.client() as admin:
+        async with open_link(Settings(redis_url=server.url)) as link:
+            with contextlib.closing(Queue(link, "attempts")) as queue:
+                await queue.send(["a"])
+                assert await queue.receive() == "a"
+                before = {client["id"] for client in admin.client_list()} - {str(admin.client_id())}
+                admin.replicaof("127.0.0.1", free_port())
+                with pytest.raises(LedgerDown, match="read only"):
+                    await queue.send(["b"])
+                until(lambda: not before & {client["id"] for client in admin.client_list()}, "both to go", 10)
+                assert len(before) == 2

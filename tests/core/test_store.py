@@ -1,4 +1,6 @@
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -81,3 +83,42 @@ async def test_a_bucket_that_stays_away_is_store_down(monkeypatch):
         monkeypatch.setenv(name, value)
     with pytest.raises(StoreDown, match="cannot be reached"):
         await S3Store("s3://away", f"http://127.0.0.1:{free_port()}", 0.2).get("x")
+
+
+@pytest.fixture
+def scripted(monkeypatch):
+    """A bucket on a server that gives the listed answers in turn, and notes each request's headers."""
+    answers, heard = [], []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            heard.append({name.lower() for name in self.headers})
+            status, body = answers.pop(0)
+            self.send_response(status)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+    for name, value in S3_KEYS.items():
+        monkeypatch.setenv(name, value)
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield S3Store("s3://scripted", f"http://127.0.0.1:{server.server_port}", 30), answers, heard
+        server.shutdown()
+
+
+async def test_a_timeout_that_comes_as_a_400_is_waited_out_and_a_denial_is_not(scripted):
+    store, answers, _ = scripted
+    answers += [
+        (400, "<Error><Code>RequestTimeout</Code></Error>"),
+        (403, "<Error><Code>AccessDenied</Code></Error>"),
+    ]
+    with pytest.raises(StoreDown, match="AccessDenied"):
+        await store.delete(["x"])
+
+
+async def test_a_batch_delete_carries_the_one_checksum_that_every_store_takes(scripted):
+    store, answers, heard = scripted
+    answers.append((200, "<DeleteResult/>"))
+    await store.delete(["x"])
+    assert [name for name in heard[0] if "md5" in name or "checksum" in name] == ["content-md5"]

@@ -61,7 +61,12 @@ def test_a_pod_over_its_request_is_not_blamed_for_what_may_be_the_nodes_shortage
 
 @pytest.mark.parametrize(
     ("cause", "ending"),
-    [("", type(None)), (": ErrImagePull: pull QPS exceeded", type(None)), (": not found", ImageMissing)],
+    [
+        ("", type(None)),
+        (": ErrImagePull: pull QPS exceeded", type(None)),
+        (": unexpected status: 503 Service Unavailable", type(None)),
+        (": not found", ImageMissing),
+    ],
 )
 def test_a_back_off_means_a_missing_image_only_by_its_cause(cause, ending):
     waiting = {"reason": "ImagePullBackOff", "message": f'Back-off pulling image "app"{cause}'}

@@ -24,4 +24,6 @@ async def load_configuration(environ: Mapping[str, str]) -> Any:
         raise UsageError(f"EVALFARM_SANDBOX is kubernetes, but {error}; set KUBECONFIG") from None
     # Watches and port-forwards hold their connections, so any limit would end in a deadlock.
     configuration.connection_pool_maxsize = 0
+    # Python 3.13 demands extensions that older clusters' authorities lack. Chain and name are still checked.
+    configuration.disable_strict_ssl_verification = True
     return configuration

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from redis import RedisError
+from redis import ReadOnlyError, RedisError
 from redis.asyncio import BlockingConnectionPool, Redis
 from redis.commands.core import AsyncScript
 
@@ -44,6 +44,8 @@ class Link:
         try:
             return await command()
         except (RedisError, OSError) as error:
+            if isinstance(error, ReadOnlyError):  # after a failover, the address leads to another server
+                await self.redis.connection_pool.disconnect(inuse_connections=False)
             raise LedgerDown(f"Redis cannot be used: {error}") from error
         finally:
             # redis-py writes through `asyncio.wait_for`, which on Python 3.11 can swallow a cancellation.

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, ParamValidationError
+from urllib3.exceptions import HTTPError
 
 from evalfarm.core.errors import StoreDown
 from evalfarm.core.patience import patiently
@@ -20,7 +22,16 @@ from evalfarm.core.store.store import NotStored, Store, Stored
 _T = TypeVar("_T")
 
 _CONNECTIONS = 32
+_ROLE_TRIES = 5
 _KEYS_PER_DELETE = 1000
+#: Faults that pass, though they come with a status of 400 or 409.
+_PASSING = (
+    "RequestTimeout",
+    "IncompleteBody",
+    "OperationAborted",
+    "ConditionalRequestConflict",
+    "Throttling",
+)
 
 
 class _Away(StoreDown):
@@ -45,8 +56,13 @@ class S3Store(Store):
             read_timeout=30,
             retries={"total_max_attempts": 1},
         )
-        self._client = boto3.Session().client("s3", endpoint_url=endpoint, config=config)
-        self._client.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
+        # A node's role is looked up once, and by default with a single try of one second.
+        session = botocore.session.Session()
+        session.set_config_variable("metadata_service_num_attempts", _ROLE_TRIES)
+        self._client = boto3.Session(botocore_session=session).client(
+            "s3", endpoint_url=endpoint, config=config
+        )
+        self._client.meta.events.register("before-sign.s3.DeleteObjects", _use_content_md5)
 
     async def put(self, key: str, data: bytes | Path, media_type: str = "application/octet-stream") -> None:
         def write() -> None:
@@ -129,14 +145,14 @@ class S3Store(Store):
             try:
                 return action()
             except ClientError as error:
-                if error.response.get("Error", {}).get("Code") in ("NoSuchKey", "404"):
+                if (code := error.response.get("Error", {}).get("Code")) in ("NoSuchKey", "404"):
                     raise NotStored(f"the store has no {key}") from None
                 status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-                kind = _Away if status >= 500 or status in (408, 429) else StoreDown
+                kind = _Away if status >= 500 or status in (408, 429) or code in _PASSING else StoreDown
                 raise kind(f"the store at {self._url} refused: {error}") from error
             except (NoCredentialsError, ParamValidationError) as error:
                 raise StoreDown(f"the store at {self._url} cannot be used: {error}") from error
-            except BotoCoreError as error:
+            except (BotoCoreError, HTTPError) as error:  # reading a body lets urllib3's through
                 raise _Away(f"the store at {self._url} cannot be reached: {error}") from error
 
         loop = asyncio.get_running_loop()
@@ -145,7 +161,8 @@ class S3Store(Store):
         )
 
 
-def _add_content_md5(request: Any, **_: object) -> None:
-    """Older stores demand Content-MD5 on a batch delete, where boto3 now sends only CRC32."""
+def _use_content_md5(request: Any, **_: object) -> None:
+    """Older stores demand Content-MD5 on a batch delete, not the CRC32 that boto3 sends. Some refuse both."""
+    del request.headers["x-amz-checksum-crc32"], request.headers["x-amz-sdk-checksum-algorithm"]
     digest = hashlib.md5(request.body, usedforsecurity=False).digest()
     request.headers["Content-MD5"] = base64.b64encode(digest).decode()

@@ -44,7 +44,8 @@ class Pods(Sandboxes):
         on_wait = _once_per_reason(request.on_wait)
         while True:
             tokens = Tokens()
-            name = f"{self._settings.farm_id}-sandbox-{secrets.token_hex(6)}"
+            # Amazon's network plugin gives one policy to all pods whose names differ only in the last part.
+            name = f"{self._settings.farm_id}-sandbox-{request.environment.network}-{secrets.token_hex(6)}"
             pod = manifest(name, request, self._settings, self._worker, tokens.guest_options)
             async with self._made(pod, on_wait) as watched, contextlib.AsyncExitStack() as stack:
                 try:

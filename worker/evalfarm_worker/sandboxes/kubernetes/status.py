@@ -12,8 +12,11 @@ from evalfarm_worker.sandboxes.kubernetes.manifest import SANDBOX
 from evalfarm_worker.sandboxes.sandbox import out_of_memory
 
 _NO_IMAGE = frozenset({"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"})
-#: Kubernetes has one reason for every failed pull. These words mark the pulls that it throttles and repeats.
-_THROTTLED = ("qps exceeded", "toomanyrequests", "too many requests")
+#: Kubernetes has one reason for every failed pull. These words mark those that may work when repeated.
+_PASSING = re.compile(
+    r"qps exceeded|too ?many ?requests|\b50[0234] [a-z]|connection reset|handshake timeout|unexpected eof",
+    re.IGNORECASE,
+)
 _BARE_BACK_OFF = re.compile(r'Back-off pulling image "[^"]*"')
 _CANNOT_RUN = frozenset({"StartError", "ContainerCannotRun"})
 
@@ -80,7 +83,7 @@ class Status:
         waiting = container["state"].get("waiting", {})
         message = waiting.get("message", "")
         # Before Kubernetes 1.32 a back-off gives no cause. The failed pulls between back-offs do.
-        may_pass = _BARE_BACK_OFF.fullmatch(message) or any(word in message.lower() for word in _THROTTLED)
+        may_pass = _BARE_BACK_OFF.fullmatch(message) or _PASSING.search(message)
         if waiting.get("reason") in _NO_IMAGE and not may_pass:
             return ImageMissing(
                 f"the image {container['image']} cannot be pulled; check its name, "
