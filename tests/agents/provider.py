@@ -44,6 +44,7 @@ def serving(host, handler):
     """Gives the address of a server on a free port."""
     with ThreadingHTTPServer((host, 0), handler) as server:
         server.daemon_threads = True
+        server.socket.listen(128)
         threading.Thread(target=server.serve_forever, args=[0.05]).start()
         try:
             yield f"http://{host}:{server.server_port}"

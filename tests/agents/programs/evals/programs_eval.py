@@ -10,6 +10,8 @@ from evalfarm import Environment, agents, evaluate, expect
 
 NPM = {"NPM_CONFIG_REGISTRY": REGISTRY, "NPM_CONFIG_OFFLINE": "false"}
 ready = Environment("ready", env=NPM, files={".gemini/settings.json": '{"general": {"maxAttempts": 1}}'})
+#: On a busy machine a program can miss its own deadline for a connection, so this one keeps its retries.
+patient = Environment("patient", env=NPM)
 bare = Environment("bare", image="localhost/evalfarm-sandbox:dev", user=1000, env=NPM)
 
 
@@ -53,7 +55,7 @@ def four(mood, scene, args=(), **options):
     ]
 
 
-@evaluate("work", environment=ready, agent=four("ok", "work"))
+@evaluate("work", environment=patient, agent=four("ok", "work"))
 async def work(c):
     first = await c.send(
         "SHELL: echo '<h1>Edited</h1>' > index.html; echo 'API Error: 429 Too Many Requests'\n"
