@@ -90,8 +90,7 @@ class Node:
 
     async def _shoot(self, claim: Claim) -> None:
         async with contextlib.AsyncExitStack() as cleanup, alongside(claim.keep()):
-            streams = cleanup.enter_context(self._streams.to(claim.job.relay))
-            shot = Shot(claim, self._browsers, streams, self._store)
+            shot = Shot(claim, self._browsers, self._streams.to(claim.job.relay), self._store)
 
             async def given_up() -> Result:
                 await first_of(claim.lost.wait(), self._out_of_time.wait())

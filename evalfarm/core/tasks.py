@@ -38,7 +38,7 @@ async def alongside(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None]
             task.cancel()
 
 
-async def cancel(*tasks: asyncio.Task[Any]) -> None:
+async def cancel(*tasks: asyncio.Future[Any]) -> None:
     """Cancels tasks, and waits until they have cleaned up."""
     for task in tasks:
         task.cancel()

@@ -1,4 +1,4 @@
-"""Carries one TCP connection for a capture node, to an address as the sandbox sees it."""
+"""Carries TCP connections for a capture node, one after another, to addresses as the sandbox sees them."""
 
 import contextlib
 import socket
@@ -12,23 +12,29 @@ _READ_BYTES = 256 * 1024
 
 
 def relay(connection: Connection) -> None:
-    host, port = connection.receive_message()
-    try:
-        app = _connect(host, port)
-    except (OSError, OverflowError, ValueError) as error:
-        connection.send(wire.pack(getattr(error, "strerror", None) or str(error)))
-        connection.receive()  # Closing first could drop the answer on its way through a port-forward.
-        return
-    with app:
-        connection.send(wire.pack(None))
-        outward = Thread(target=_from_app, args=(app, connection), daemon=True)
-        outward.start()
+    while True:
+        host, port = connection.receive_message()
         try:
-            _to_app(connection, app)
-        finally:
-            cut(app)
-            cut(connection.socket)
-            outward.join()
+            app = _connect(host, port)
+        except (OSError, OverflowError, ValueError) as error:
+            connection.send(wire.pack(getattr(error, "strerror", None) or str(error)))
+        else:
+            with app:
+                _carry(connection, app)
+
+
+def _carry(connection: Connection, app: socket.socket) -> None:
+    connection.send(wire.pack(None))
+    outward = Thread(target=_from_app, args=(app, connection), daemon=True)
+    outward.start()
+    try:
+        _to_app(connection, app)
+    except BaseException:
+        cut(connection.socket)
+        raise
+    finally:
+        cut(app)
+        outward.join()
 
 
 def _connect(host: str, port: int) -> socket.socket:
@@ -50,14 +56,13 @@ def _connect(host: str, port: int) -> socket.socket:
 
 
 def _to_app(connection: Connection, app: socket.socket) -> None:
-    """Goes on until the client closes its stream, so that it gets all that the app sent."""
-    while True:
-        data = connection.receive()
+    """Goes on until the client closes the connection, so that it gets all that the app sent."""
+    while data := connection.receive():
         with contextlib.suppress(OSError):
-            if data:
-                app.sendall(data)
-            else:
-                app.shutdown(socket.SHUT_WR)
+            app.sendall(data)
+    with contextlib.suppress(OSError):
+        app.shutdown(socket.SHUT_WR)
+    connection.receive()
 
 
 def _from_app(app: socket.socket, connection: Connection) -> None:

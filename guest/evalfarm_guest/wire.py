@@ -10,7 +10,8 @@ its id comes back as answered, so a request that is repeated on a new stream is 
 
 With the relay token, the client sends `[host, port]` and the guest answers None, or why it could not
 connect. From then on each frame is raw data, and an empty one ends its direction. A stream that ends
-without the empty frame was broken.
+without the empty frame was broken. A second empty frame from the client closes the connection. Once the
+guest has ended its direction too, the stream can carry another, and so it can after a refusal.
 """
 
 import hashlib

@@ -317,6 +317,26 @@ async def test_the_relay_carries_the_end_of_input_and_the_answer_after_it(rig, p
     await writer.wait_closed()
 
 
+async def test_a_stream_that_is_used_again_carries_nothing_over_from_an_abandoned_download(rig):
+    await rig.run("head -c 30000000 /dev/zero > endless; printf next > next")
+    await rig.get(7000)
+    free = asyncio.Queue()
+    first = await rig.routes.open_relay(rig.sandbox.relay)
+    reader, writer = await first.dial("localhost", 7000, free.put_nowait)
+    writer.write(b"GET /endless HTTP/1.0\r\n\r\n")
+    await reader.readexactly(MIB)
+    writer.close()
+    with pytest.raises(DialFailed):
+        await (await free.get()).dial("localhost", 7999, free.put_nowait)
+    reader, writer = await (await free.get()).dial("localhost", 7000, free.put_nowait)
+    with contextlib.closing(writer):
+        writer.write(b"GET /next HTTP/1.0\r\n\r\n")
+        answer = await reader.read()
+    assert answer.startswith(b"HTTP/1.") and answer.endswith(b"\r\n\r\nnext")
+    assert await free.get() is first
+    first.close()
+
+
 async def test_a_closed_port_is_not_a_broken_route_and_a_broken_route_is_not_an_end(rig):
     with pytest.raises(DialFailed, match="localhost:7999"):
         await rig.routes.dial(rig.sandbox.relay, "localhost", 7999)

@@ -1,12 +1,13 @@
-"""A TCP connection from inside a sandbox, carried on a stream of its own."""
+"""A TCP connection from inside a sandbox, carried on a stream that it has to itself until it is closed."""
 
 import asyncio
+import functools
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from evalfarm.core.errors import RouteDown
 from evalfarm.core.routes.stream import Stream
-from evalfarm.core.tasks import first_of, wait_for
+from evalfarm.core.tasks import first_of, task_group, wait_for
 from evalfarm.errors import EvalfarmError
 from evalfarm_guest import wire
 
@@ -22,16 +23,25 @@ class DialFailed(EvalfarmError):
 
 
 class Relay:
-    """A stream that the guest has accepted. It is good for one `dial`."""
+    """A stream that the guest has accepted. It carries one connection at a time."""
 
     def __init__(self, stream: Stream, spawn: Spawn) -> None:
         self._stream = stream
         self._spawn = spawn
 
-    async def dial(self, host: str, port: int) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        """Connects. When the app closes, the reader ends; when the route breaks, it raises `RouteDown`."""
+    async def dial(
+        self, host: str, port: int, on_free: "Callable[[Relay], None] | None" = None
+    ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """Connects. When the app closes, the reader ends; when the route breaks, it raises `RouteDown`.
+
+        After a connection that has left nothing on the stream, `on_free` gets the relay. Else it is closed.
+        """
+        free = functools.partial(on_free or Relay.close, self)
         try:
             await self._connect(host[:255], port)
+        except DialFailed:
+            free()
+            raise
         except BaseException:
             self.close()
             raise
@@ -39,7 +49,7 @@ class Relay:
         protocol = asyncio.StreamReaderProtocol(reader)
         transport = _Transport(self._stream, protocol)
         protocol.connection_made(transport)
-        self._spawn(transport.carry())
+        self._spawn(transport.carry(free))
         return reader, asyncio.StreamWriter(transport, protocol, reader, asyncio.get_running_loop())
 
     def close(self) -> None:
@@ -79,13 +89,14 @@ class _Transport(asyncio.Transport):
         return True
 
     def write_eof(self) -> None:
-        if not self._ended:
+        if not self._ended and not self.is_closing():
             self._ended = True
             self._unsent += wire.frame(b"")
             self._written.set()
 
     def pause_reading(self) -> None:
-        self._reading.clear()
+        if not self.is_closing():
+            self._reading.clear()
 
     def resume_reading(self) -> None:
         self._reading.set()
@@ -96,15 +107,17 @@ class _Transport(asyncio.Transport):
     def close(self) -> None:
         self._closing.set()
         self._written.set()
+        self._reading.set()
 
     def abort(self) -> None:
         self.close()
         self._aborted.set()
 
-    async def carry(self) -> None:
+    async def carry(self, free: Callable[[], None]) -> None:
         fault: RouteDown | None = None
+        is_clean = False
         try:
-            await first_of(self._send(), self._receive(), self._give_up())
+            is_clean = await first_of(self._both_ways(), self._give_up())
         except RouteDown as error:
             fault = error
         except wire.WireError as error:
@@ -112,7 +125,16 @@ class _Transport(asyncio.Transport):
         finally:
             self._closing.set()
             self._protocol.connection_lost(fault)
-            await self._stream.close()
+            if is_clean:
+                free()
+            else:
+                await self._stream.close()
+
+    async def _both_ways(self) -> bool:
+        async with task_group() as group:
+            group.create_task(self._send())
+            await self._receive()
+        return True
 
     async def _send(self) -> None:
         while self._unsent or not self.is_closing():
@@ -124,14 +146,16 @@ class _Transport(asyncio.Transport):
             if self._writing_paused:
                 self._writing_paused = False
                 self._protocol.resume_writing()
+        await self._stream.send(wire.frame(b"") * (1 if self._ended else 2))
 
     async def _receive(self) -> None:
         while data := await self._stream.receive():
-            self._protocol.data_received(data)
-            await self._reading.wait()
+            if not self.is_closing():
+                self._protocol.data_received(data)
+                await self._reading.wait()
         self._protocol.eof_received()
-        await self._aborted.wait()
 
-    async def _give_up(self) -> None:
+    async def _give_up(self) -> bool:
         await self._closing.wait()
         await wait_for(self._aborted, _FLUSH_SECONDS)
+        return False
