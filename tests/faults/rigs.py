@@ -229,7 +229,9 @@ class ChartRig(Rig):
         def is_healthy():
             workloads = json.loads(kubectl("get", "deployments,statefulsets", "-o", "json"))["items"]
             return all(
-                each["status"].get("readyReplicas") == each["status"]["replicas"] == each["spec"]["replicas"]
+                each["status"].get("readyReplicas")
+                == each["status"].get("replicas")
+                == each["spec"]["replicas"]
                 for each in workloads
             )
 
