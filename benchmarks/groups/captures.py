@@ -63,11 +63,11 @@ def _compare(site: Site, ours: Director, peer: Playwright, port: int, route: str
 
     in_turn(1, 3, 1)  # warms the app and both browsers
     must = 1.5 if port == _SMALL else 1.3 if route == "port-forward" else 1.6
-    times = in_turn(site.size(15 if port == _SMALL else 9, quick=2), 1, 1)
+    times = in_turn(site.size(31 if port == _SMALL else 21, quick=2), 1, 1)
     yield Row(f"`c.capture`, {_PAGES[port]}, {route}", times[0], times[1], must=must, goal=2)
 
     count = site.size(8 if port == _SMALL else 2, quick=1)
-    times = in_turn(site.size(3, quick=1), count, _AT_ONCE)
+    times = in_turn(site.size(5 if port == _SMALL else 3, quick=1), count, _AT_ONCE)
     rates = [[count * _AT_ONCE / each for each in side] for side in times]
     yield Row(f"Captures, four at once, {_PAGES[port]}, {route}", rates[0], rates[1], "/s", must=1.2, goal=2)
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -19,6 +20,11 @@ def frameworks(tmp_path_factory):
 
 @pytest.mark.parametrize("name", ["vite", "next"])
 def test_a_cold_dev_server_is_shot_rendered_and_interactive(frameworks, name):
+    if (
+        name == "next"
+        and int(subprocess.check_output(["node", "-p", "parseInt(process.versions.node)"])) < 20
+    ):
+        pytest.skip("Next.js needs Node.js 20, and Debian 12 has 18")
     shot = Shot(frameworks, frameworks.attempt(name))
     assert shot.color() == GREEN
     assert shot.page["text"].startswith("clicked")
