@@ -101,8 +101,8 @@ def test_two_runs_in_one_project_do_not_meet(rig, gates, run_until, tmp_path):
 
 
 FULL_DISK = """
-mount -t tmpfs -o size=8m tmpfs .evalfarm
-{ until [ -e fill ]; do sleep 0.1; done; cat /dev/zero > .evalfarm/filler; touch full; } 2>/dev/null &
+mount -t tmpfs -o size=8m tmpfs .evalfarm || exit
+{ until [ -e fill ]; do sleep 0.1; done; head -c 9M /dev/zero > .evalfarm/filler; touch full; } 2>/dev/null &
 EVALFARM_PATIENCE=3 "$0" run --tag shot > first.log 2>&1; echo $? > first.code
 rm .evalfarm/filler
 ls .evalfarm/partial > partial
@@ -111,6 +111,7 @@ ls .evalfarm/partial > partial
 
 
 def test_a_full_disk_is_named_and_a_resume_finishes_the_run(rig, tmp_path):
+    needs("mount")
     root = shutil.copytree(Path(__file__).with_name("project"), tmp_path / "project")
     (root / "evalfarm.toml").touch()
     (root / ".evalfarm").mkdir()
