@@ -20,6 +20,11 @@ _T = TypeVar("_T")
 
 CACHE = Path.home() / ".cache/evalfarm-dev/bench"
 SERVICES = ("scheduler", "worker", "capture-node")
+#: The default limits. Without a request, Kubernetes would reserve the whole limit.
+_POD_RESOURCES = {
+    "requests": {"memory": "16Mi", "ephemeral-storage": "1Mi"},
+    "limits": {"memory": "4Gi", "ephemeral-storage": "10Gi"},
+}
 
 
 class Site(contextlib.ExitStack):
@@ -45,14 +50,14 @@ class Site(contextlib.ExitStack):
         return Farm(self.folder(), services, {**self._s3.env("bench"), "EVALFARM_FARM_ID": name, **env})
 
     def farm_on_cluster(self, services: Sequence[str] = SERVICES, **env: object) -> Farm:
-        """Its pods ask for no resources, like the peer's, so that two cores can hold a hundred."""
+        """Its pods reserve next to nothing, like the peer's, so that two cores can hold a hundred."""
         return self.farm(
             services,
             EVALFARM_SANDBOX="kubernetes",
             EVALFARM_SANDBOX_NAMESPACE=self.namespace,
             EVALFARM_SANDBOX_IMAGE=DEBIAN,
             EVALFARM_GUEST_IMAGE=GUEST,
-            EVALFARM_SANDBOX_RESOURCES=json.dumps({"limits": {"memory": "4Gi", "ephemeral-storage": "10Gi"}}),
+            EVALFARM_SANDBOX_RESOURCES=json.dumps(_POD_RESOURCES),
             **env,
         )
 
