@@ -45,9 +45,11 @@ class Site(contextlib.ExitStack):
         return Project(shutil.copytree(source, self.folder() / "bench"), env=env)
 
     def farm(self, services: Sequence[str] = SERVICES, **env: object) -> Farm:
-        """A farm of plain processes that stores in S3. Enter it to start it."""
+        """A farm of plain processes that has a prefix of its own in S3. Enter it to start it."""
         name = f"bench-{secrets.token_hex(4)}"
-        return Farm(self.folder(), services, {**self._s3.env("bench"), "EVALFARM_FARM_ID": name, **env})
+        return Farm(
+            self.folder(), services, {**self._s3.env(f"bench/{name}"), "EVALFARM_FARM_ID": name, **env}
+        )
 
     def farm_on_cluster(self, services: Sequence[str] = SERVICES, **env: object) -> Farm:
         """Its pods reserve next to nothing, like the peer's, so that two cores can hold a hundred."""

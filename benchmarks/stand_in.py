@@ -25,6 +25,8 @@ from evalfarm.core.store import Store, open_store
 from evalfarm.usage import Usage
 
 _PICTURE = bytes(2000)
+#: A worker takes one message at a time, so a farm's pace takes several.
+_CONSUMERS = 4
 
 
 class StandIn:
@@ -70,10 +72,15 @@ class StandIn:
 async def main(settings: Settings, files: int) -> None:
     async with open_link(settings) as link, Member(link, "attempts", lambda: (settings.slots, 0)).present():
         worker = StandIn(open_store(settings), Leases(link), files)
-        with contextlib.closing(Queue(link, "attempts")) as queue:
-            async with asyncio.TaskGroup() as jobs:
+
+        async def consume() -> None:
+            with contextlib.closing(Queue(link, "attempts")) as queue:
                 while True:
                     jobs.create_task(worker.take(await queue.receive()))
+
+        async with asyncio.TaskGroup() as jobs:
+            for _ in range(_CONSUMERS):
+                jobs.create_task(consume())
 
 
 if __name__ == "__main__":

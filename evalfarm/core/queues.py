@@ -44,14 +44,18 @@ class Queue:
         self._name = name
         self._namespace = f"{link.prefix}queue"
         client = Redis.from_url(link.settings.redis_url, socket_timeout=TIMEOUT_SECONDS, protocol=2)
-        self._broker = RedisBroker(client=client, namespace=self._namespace, middleware=[])
+        self._broker = self._broker_on(client)
 
     async def send(self, hints: Sequence[str]) -> None:
         """Raises `LedgerDown`."""
 
         def enqueue() -> None:
-            for hint in hints:
-                self._broker.enqueue(dramatiq.Message(self._name, self._name, (hint,), {}, {}))
+            # The first goes alone, since a broker's first call needs an answer from Redis.
+            self._enqueue(self._broker, hints[:1])
+            if rest := hints[1:]:
+                with self._broker.client.pipeline(transaction=False) as pipeline:
+                    self._enqueue(self._broker_on(pipeline), rest)
+                    pipeline.execute()
 
         await self._in_thread(enqueue)
 
@@ -74,6 +78,13 @@ class Queue:
     def close(self) -> None:
         with contextlib.suppress(RedisError):
             self._broker.client.close()
+
+    def _broker_on(self, client: Redis) -> RedisBroker:
+        return RedisBroker(client=client, namespace=self._namespace, middleware=[])
+
+    def _enqueue(self, broker: RedisBroker, hints: Sequence[str]) -> None:
+        for hint in hints:
+            broker.enqueue(dramatiq.Message(self._name, self._name, (hint,), {}, {}))
 
     def _take(self) -> str | None:
         consumer = self._broker.consume(self._name, prefetch=1, timeout=0)
