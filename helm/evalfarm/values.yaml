@@ -55,7 +55,8 @@ scheduler:
   agentLimits: {}
   resources:
     requests: { cpu: 100m, memory: 256Mi }
-    limits: { memory: 2Gi }
+    # Ending a run of 100,000 cases, the most that a run can have, takes 2 GB.
+    limits: { memory: 6Gi }
   env: {}
   podAnnotations: {}
   nodeSelector: {}
