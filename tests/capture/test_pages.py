@@ -145,8 +145,9 @@ def test_a_right_to_left_page_that_overflows_is_shot_where_its_window_is(page):
     assert page("reversed").colors((0, 0, 1280, 1500)) == {GREEN}
 
 
-def test_a_section_that_slides_in_and_out_as_it_is_passed_is_present(page):
-    assert page("sliding").color(y=1550) == GREEN
+@pytest.mark.parametrize("case", ["sliding", "sliding slowly"])
+def test_a_section_that_slides_in_and_out_as_it_is_passed_is_present(page, case):
+    assert page(case).color(y=1550) == GREEN
 
 
 def test_text_that_is_transparent_in_the_picture_is_not_among_what_the_page_shows(page):

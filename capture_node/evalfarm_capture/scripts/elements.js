@@ -58,7 +58,8 @@ function pause(milliseconds) {
   return timer.finished;
 }
 
-/** Resolves after the next frame, and after the observers that it has queued. */
+/** Resolves after the next frame and its intersection observers, which queue behind a timer set within it. */
 function nextFrame() {
-  return scriptless ? pause(0) : new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  if (scriptless) return pause(0);
+  return new Promise((resolve) => requestAnimationFrame(() => setTimeout(() => setTimeout(resolve))));
 }

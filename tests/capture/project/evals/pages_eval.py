@@ -57,6 +57,7 @@ PAGES = {
     "shell": {"path": "/shell.html", **FULL},
     "fixed shell": {"path": "/shell.html?fixed", **FULL},
     **{name: {"path": f"/{name}.html", **FULL} for name in ("board", "bars", "modal", "reversed", "sliding")},
+    "sliding slowly": {"path": "/sliding.html?slowly", **FULL},
     **{name: {"path": f"/backdrop.html?{name}", **FULL} for name in ("attached", "layer", "part")},
     **{name: {"path": f"/{name}.html"} for name in ("transparent", "fading", "toast")},
     "short": {"path": "/", "viewport": {"width": 500, "height": 400, "full_page": True}},
