@@ -82,6 +82,11 @@ def test_gemini_and_qwen_keep_their_scale_behind_a_compatible_gateway():
 
     assert [grid_of(name) for name in names] == [1000, 1000, None, None]
     assert [grid_of(f"openai-chat:Qwen/Qwen{version}-VL") for version in ("2.5", "3")] == [None, 1000]
+    assert [grid_of(f"openai-chat:{name}") for name in ("Qwen-7B", "qwen-72b", "qwen-3-8b")] == [
+        None,
+        None,
+        1000,
+    ]
 
 
 @pytest.mark.parametrize(

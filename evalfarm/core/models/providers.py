@@ -34,7 +34,8 @@ class Provider:
         return environ.get(self.url_variable, "").strip() or self.default_url
 
 
-_POINTS_LIKE_GEMINI = re.compile(r"gemini|qwen-?[3-9]", re.IGNORECASE)
+#: In "Qwen-7B" the number is a size, not a version.
+_POINTS_LIKE_GEMINI = re.compile(r"gemini|qwen-?[3-9](?!\d*b)", re.IGNORECASE)
 
 _OPENAI = Provider(
     "openai",
