@@ -7,7 +7,7 @@ from evalfarm.core import layout
 from evalfarm.core.ledger.bells import Bells
 from evalfarm.core.ledger.link import Link
 from evalfarm.core.ledger.runs import OpenRuns
-from evalfarm.core.records.run import RunOrder, RunRecord, RunSummary
+from evalfarm.core.records.run import AnyRun, RunOrder, RunRecord, RunSummary
 from evalfarm.core.settings import Settings
 from evalfarm.core.store import NotStored, Store, Unreadable
 from evalfarm.core.store.folder import FolderStore
@@ -62,8 +62,12 @@ class Farm:
 
     async def record(self, run: str) -> RunRecord:
         """For a run in progress, this holds the attempts that have finished so far."""
+        return await self.read(run, RunRecord)
+
+    async def read(self, run: str, kind: type[AnyRun]) -> AnyRun | RunRecord:
+        """The record, in at least as much detail as `kind` has."""
         order = await self.order(run)
-        finished = await self.finished_record(run)
+        finished = await self.finished(run, kind)
         if finished and not (order and order.round > finished.round):
             self._live.forget(run, finished.round)
             return finished
@@ -95,10 +99,10 @@ class Farm:
         except NotStored:
             return None
 
-    async def finished_record(self, run: str) -> RunRecord | None:
+    async def finished(self, run: str, kind: type[AnyRun]) -> AnyRun | None:
         """The record of the run's last finished round."""
         try:
-            return await self.history.record(run)
+            return await self.history.read(run, kind)
         except NotStored:
             return None
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from weakref import WeakValueDictionary
 
 from evalfarm.core import layout
-from evalfarm.core.records.run import RunRecord, RunSummary
+from evalfarm.core.records.run import AnyRun, RunOutline, RunRecord, RunSummary
 from evalfarm.core.store import NotStored, Store, Stored
 from evalfarm_scheduler.catalogue import Catalogue
 from evalfarm_scheduler.references import Series, references
@@ -21,7 +21,7 @@ _CACHED_RECORDS = 100
 class _Cached:
     #: The run's summary as stored. It is small, and is written anew whenever the record is.
     stamp: bytes
-    record: RunRecord
+    record: RunOutline
 
 
 class History:
@@ -54,17 +54,23 @@ class History:
 
     async def record(self, run_id: str) -> RunRecord:
         """Raises `NotStored` for a run that has never ended."""
+        return await self.read(run_id, RunRecord)
+
+    async def read(self, run_id: str, kind: type[AnyRun]) -> AnyRun:
+        """The record, in at least as much detail as `kind` has."""
         try:
             stamp = await self._store.get(layout.summary(run_id))
         except NotStored:
             self._cache.pop(run_id, None)
-            return await self._store.load(layout.record(run_id), RunRecord)
+            return await self._store.load(layout.record(run_id), kind)
         async with self._loading.setdefault(run_id, asyncio.Lock()):
             cached = self._cache.get(run_id)
-            if cached is None or cached.stamp != stamp:
-                cached = _Cached(stamp, await self._store.load(layout.record(run_id), RunRecord))
-            self._remember(cached)
-            return cached.record
+            if cached and cached.stamp == stamp and isinstance(cached.record, kind):
+                record = cached.record
+            else:
+                record = await self._store.load(layout.record(run_id), kind)
+            self._remember(_Cached(stamp, record))
+            return record
 
     async def save(self, record: RunRecord) -> None:
         """The summary goes last, so that every run that is listed can be opened."""

@@ -5,6 +5,7 @@ import pytest
 from evalfarm.core import layout
 from evalfarm.core.errors import StoreDown
 from evalfarm.core.plan import Filters
+from evalfarm.core.records.run import RunOutline
 from evalfarm.core.store import NotStored
 from evalfarm_scheduler import history as history_module
 from evalfarm_scheduler.catalogue import INDEX
@@ -154,6 +155,20 @@ async def test_a_record_is_read_once_however_many_ask_until_another_process_chan
     await folder.delete([layout.summary(run_id(1)), layout.record(run_id(1))])
     with pytest.raises(NotStored):
         await history.record(run_id(1))
+
+
+async def test_a_record_in_memory_serves_as_an_outline_but_an_outline_never_as_a_record(
+    folder, history, monkeypatch
+):
+    saved = a_run(PLAN, BAD)
+    await History(folder).save(saved)
+    reads = count_reads(folder, monkeypatch)
+    outline = await history.read(saved.id, RunOutline)
+    assert [each.outcome for each in outline.attempts] == [each.outcome for each in saved.attempts]
+    assert await history.read(saved.id, RunOutline) is outline
+    assert await history.record(saved.id) == saved
+    assert await history.read(saved.id, RunOutline) == saved
+    assert reads.count(layout.record(saved.id)) == 2
 
 
 async def test_the_records_that_were_opened_longest_ago_leave_memory(folder, history, monkeypatch):

@@ -1,7 +1,7 @@
 """The record of one attempt."""
 
 from datetime import datetime
-from typing import Self
+from typing import Self, TypeVar
 
 from evalfarm.core.outcomes import Outcome
 from evalfarm.core.plan import Key, PlannedAttempt
@@ -57,18 +57,29 @@ class CellKey(Value):
         return self.eval, self.agent, self.environment, self.case
 
 
-class AttemptRecord(CellKey):
+class AttemptOutline(CellKey):
+    """What a list of attempts shows of each."""
+
     id: str
     number: int
     outcome: Outcome
     #: Why it did not pass: the outcome table's word for it, and a sentence for people.
     cause: str | None = None
     reason: str | None = None
+    #: The folder of the try that counted, relative to the run's folder.
+    dir: str
+    #: The screenshots.
+    artifacts: list[Artifact] = []
+    captures: list[CaptureRecord] = []
+
+
+AnyAttempt = TypeVar("AnyAttempt", bound=AttemptOutline)
+
+
+class AttemptRecord(AttemptOutline):
     #: The last lines that the app wrote, for an attempt that did not pass.
     app_output: str | None = None
     tries: int = 1
-    #: The folder of the try that counted, relative to the run's folder.
-    dir: str
     started_at: datetime | None = None
     seconds: float = 0
     #: Seconds per phase: sandbox, setup, agent, commands, capture, judge.
@@ -78,11 +89,8 @@ class AttemptRecord(CellKey):
     usage: Usage = Usage()
     scores: dict[str, float] = {}
     checks: list[Check] = []
-    #: The screenshots.
-    artifacts: list[Artifact] = []
-    #: Every other file: logs, transcript, diff, journey pictures, baseline diffs.
+    #: Every file but the screenshots: logs, transcript, diff, journey pictures, baseline diffs.
     files: list[Artifact] = []
-    captures: list[CaptureRecord] = []
     verdicts: list[VerdictRecord] = []
     abandoned: list[AbandonedTry] = []
 

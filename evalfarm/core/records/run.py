@@ -1,11 +1,12 @@
 """The record of one run."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 from evalfarm.core.options import RunOptions
 from evalfarm.core.plan import Filters
-from evalfarm.core.records.attempt import AttemptRecord
+from evalfarm.core.records.attempt import AttemptOutline, AttemptRecord
 from evalfarm.core.records.questions import QuestionRecord
 from evalfarm.core.records.regressions import Regressions
 from evalfarm.core.records.statistics import CellRecord, Comparison, PoolRecord, Rate
@@ -59,8 +60,8 @@ class RunSummary(Rate):
     pools: list[PoolRecord] = []
 
 
-class RunRecord(RunSummary):
-    """While a run is going, `attempts` holds those that have finished."""
+class RunOutline(RunSummary):
+    """A record read without its attempts' details, in a third of the time."""
 
     round: int = 1
     options: RunOptions = RunOptions()
@@ -69,6 +70,15 @@ class RunRecord(RunSummary):
     comparisons: list[Comparison] = []
     questions: list[QuestionRecord] = []
     regressions: Regressions | None = None
+    attempts: Sequence[AttemptOutline] = []
+
+
+AnyRun = TypeVar("AnyRun", bound=RunOutline)
+
+
+class RunRecord(RunOutline):
+    """While a run is going, `attempts` holds those that have finished."""
+
     attempts: list[AttemptRecord] = []
 
     def with_regressions(self, regressions: Regressions) -> Self:

@@ -165,7 +165,7 @@ class Term:
     async def _take_up(self, run_id: str) -> Agenda | None:
         farm = self._farm
         order = await farm.order(run_id)
-        record = await farm.finished_record(run_id)
+        record = await farm.finished(run_id, RunRecord)
         if order and not (record and record.round >= order.round):
             plan = await farm.store.load(layout.plan(run_id), Plan)
             return await take_up(farm.store, self._lead, farm.runs, order, plan)

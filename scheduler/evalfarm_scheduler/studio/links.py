@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 from urllib.parse import quote, urlencode
 
-from evalfarm.core.records.attempt import AttemptRecord
+from evalfarm.core.records.attempt import AttemptOutline
 
 
 def url(path: str, query: Mapping[str, object] | None = None, **changes: object) -> str:
@@ -22,23 +22,23 @@ class FarmLinks:
     query: Mapping[str, object] = field(default_factory=dict)
     served: Literal[True] = True
 
-    def attempt(self, attempt: AttemptRecord) -> str:
+    def attempt(self, attempt: AttemptOutline) -> str:
         return url(f"/runs/{self.run}/attempts/{attempt.id}", self.query)
 
-    def file(self, attempt: AttemptRecord, path: str) -> str:
+    def file(self, attempt: AttemptOutline, path: str) -> str:
         return f"/api/runs/{self.run}/files/{quote(f'{attempt.dir}/{path}')}"
 
-    def thumbnail(self, attempt: AttemptRecord, path: str) -> str:
+    def thumbnail(self, attempt: AttemptOutline, path: str) -> str:
         return f"/runs/{self.run}/thumbnails/{quote(f'{attempt.dir}/{path}')}"
 
 
 class DiskLinks:
     served = False
 
-    def attempt(self, attempt: AttemptRecord) -> str:
+    def attempt(self, attempt: AttemptOutline) -> str:
         return f"#attempt-{attempt.id}"
 
-    def file(self, attempt: AttemptRecord, path: str) -> str:
+    def file(self, attempt: AttemptOutline, path: str) -> str:
         return f"./{quote(f'{attempt.dir}/{path}')}"
 
     thumbnail = file

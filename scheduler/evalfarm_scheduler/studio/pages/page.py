@@ -6,7 +6,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 
 from evalfarm.core import layout
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.run import RunOutline
 from evalfarm_scheduler.studio.pages import assets
 from evalfarm_scheduler.studio.rendering import render
 from evalfarm_scheduler.studio.views.review import candidates_of, count_waiting
@@ -38,9 +38,9 @@ async def page(request: Request, template: str, status: int = 200, **context: ob
     return HTMLResponse(html, status, HEADERS)
 
 
-async def run_page(request: Request, template: str, record: RunRecord, **context: object) -> HTMLResponse:
+async def run_page(request: Request, template: str, record: RunOutline, **context: object) -> HTMLResponse:
     """One of the views under a run's heading."""
-    candidates, to_review = candidates_of(record), 0
+    candidates, to_review = candidates_of(record.attempts), 0
     if candidates:
         baselines = await request.app.state.farm.store.list(layout.baselines(record.project))
         to_review = await asyncio.to_thread(count_waiting, record, candidates, baselines)

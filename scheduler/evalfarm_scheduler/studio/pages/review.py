@@ -5,6 +5,7 @@ import hashlib
 
 from fastapi import APIRouter, Request, Response
 
+from evalfarm.core.records.attempt import AttemptRecord
 from evalfarm.core.store import NotStored
 from evalfarm_scheduler.api.access import TheFarm, TheRun
 from evalfarm_scheduler.studio.links import FarmLinks
@@ -20,9 +21,9 @@ _CANDIDATES = 12
 @router.get("/runs/{run}/review")
 async def review_page(request: Request, farm: TheFarm, run_id: TheRun, page: int = 1) -> Response:
     record = await farm.record(run_id)
-    candidates = page_of(candidates_of(record), page, _CANDIDATES)
+    candidates = page_of(candidates_of(record.attempts), page, _CANDIDATES)
 
-    async def is_the_baseline(candidate: Candidate) -> bool:
+    async def is_the_baseline(candidate: Candidate[AttemptRecord]) -> bool:
         key = candidate.baseline_key(record.project)
         try:
             return hashlib.sha256(await farm.store.get(key)).hexdigest() == candidate.shot.sha256

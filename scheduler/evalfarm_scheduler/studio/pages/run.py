@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 
 from evalfarm.core.api import RunId
+from evalfarm.core.records.run import RunOutline
 from evalfarm_scheduler.api.access import TheFarm, TheRun
 from evalfarm_scheduler.api.runs import get_file
 from evalfarm_scheduler.studio import thumbnails
@@ -34,7 +35,7 @@ TheSelection = Annotated[Selection, Depends(_selection)]
 async def results(
     request: Request, farm: TheFarm, run_id: TheRun, selection: TheSelection, page: int = 1, rows: int = 1
 ) -> Response:
-    record = await farm.record(run_id)
+    record = await farm.read(run_id, RunOutline)
     any_outcome = selection.model_copy(update={"outcome": ""}).attempts(record.attempts)
     chosen = Selection(outcome=selection.outcome).attempts(any_outcome)
     tiles = page_of(tiles_of(chosen, selection.shot), page, _TILES)

@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Generic
 
 from pydantic import TypeAdapter, ValidationError
 
 from evalfarm.core import layout
 from evalfarm.core.records.artifact import Artifact
-from evalfarm.core.records.attempt import AttemptRecord
+from evalfarm.core.records.attempt import AnyAttempt, AttemptRecord
 from evalfarm.core.records.capture import BaselineRecord, CaptureRecord
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.run import RunOutline
 from evalfarm.core.store import Stored
 from evalfarm.core.values import Value
 
@@ -28,10 +29,10 @@ _REGIONS = TypeAdapter(list[Region], config={"defer_build": True})
 
 
 @dataclass
-class Candidate:
+class Candidate(Generic[AnyAttempt]):
     """One picture, with every attempt of its cell that took exactly this one."""
 
-    attempts: list[AttemptRecord]
+    attempts: list[AnyAttempt]
     shot: Artifact
     capture: CaptureRecord
     baseline: BaselineRecord
@@ -39,13 +40,13 @@ class Candidate:
     versions: int = 1
 
     @property
-    def attempt(self) -> AttemptRecord:
+    def attempt(self) -> AnyAttempt:
         return self.attempts[0]
 
     def baseline_key(self, project: str) -> str:
         return layout.baseline(project, self.attempt.key, self.shot.name)
 
-    def file(self, path: str | None) -> Artifact | None:
+    def file(self: "Candidate[AttemptRecord]", path: str | None) -> Artifact | None:
         return next((file for file in self.attempt.files if file.path == path), None)
 
     @property
@@ -57,9 +58,9 @@ class Candidate:
             return []
 
 
-def candidates_of(record: RunRecord) -> list[Candidate]:
-    found: dict[tuple[object, str, str], Candidate] = {}
-    for attempt in record.attempts:
+def candidates_of(attempts: Iterable[AnyAttempt]) -> list[Candidate[AnyAttempt]]:
+    found: dict[tuple[object, str, str], Candidate[AnyAttempt]] = {}
+    for attempt in attempts:
         for capture in attempt.captures:
             if not capture.baseline:
                 continue
@@ -72,7 +73,9 @@ def candidates_of(record: RunRecord) -> list[Candidate]:
     return [candidate for candidate in found.values() if candidate.baseline.status != "passed"]
 
 
-def count_waiting(record: RunRecord, candidates: Iterable[Candidate], baselines: Iterable[Stored]) -> int:
+def count_waiting(
+    record: RunOutline, candidates: Iterable[Candidate[AnyAttempt]], baselines: Iterable[Stored]
+) -> int:
     """Approving one of a cell's pictures settles its rivals too.
 
     A baseline of a picture's size, written since the run began, is taken for that picture, so none is read.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from evalfarm.core.records.attempt import AttemptRecord
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.attempt import AnyAttempt
+from evalfarm.core.records.run import RunOutline
 from evalfarm.core.values import Value
 
 
@@ -21,7 +21,7 @@ class Selection(Value):
     def query(self) -> dict[str, str]:
         return self.model_dump(exclude_defaults=True)
 
-    def attempts(self, attempts: Iterable[AttemptRecord]) -> list[AttemptRecord]:
+    def attempts(self, attempts: Iterable[AnyAttempt]) -> list[AnyAttempt]:
         chosen = list(attempts)
         for name, wanted in self.query.items():
             if name == "shot":
@@ -30,7 +30,7 @@ class Selection(Value):
                 chosen = [each for each in chosen if getattr(each, name) == wanted]
         return chosen
 
-    def choices(self, record: RunRecord, shots: Iterable[str]) -> dict[str, list[str]]:
+    def choices(self, record: RunOutline, shots: Iterable[str]) -> dict[str, list[str]]:
         """For each filter but the outcome, its values; a filter that could change nothing is left out."""
         values: dict[str, Iterable[str | None]] = {
             "eval": (pool.eval for pool in record.pools),

@@ -7,12 +7,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from evalfarm.core.records.artifact import Artifact
-from evalfarm.core.records.attempt import AttemptRecord
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.attempt import AttemptOutline
+from evalfarm.core.records.run import RunOutline
 
 
 class Tile(NamedTuple):
-    attempt: AttemptRecord
+    attempt: AttemptOutline
     shot: Artifact | None
 
 
@@ -29,11 +29,11 @@ class Strip:
     def has_pictures(self) -> bool:
         return any(tile.shot and tile.shot.kept for tile in self.tiles)
 
-    def caption(self, attempt: AttemptRecord) -> str:
+    def caption(self, attempt: AttemptOutline) -> str:
         return " · ".join(getattr(attempt, name) for name in self.varying)
 
 
-def tiles_of(attempts: Iterable[AttemptRecord], shot: str = "") -> list[Tile]:
+def tiles_of(attempts: Iterable[AttemptOutline], shot: str = "") -> list[Tile]:
     tiles = []
     for attempt in attempts:
         shots = [artifact for artifact in attempt.artifacts if shot in ("", artifact.name)]
@@ -42,7 +42,7 @@ def tiles_of(attempts: Iterable[AttemptRecord], shot: str = "") -> list[Tile]:
     return tiles
 
 
-def strips_of(record: RunRecord, tiles: Iterable[Tile]) -> list[Strip]:
+def strips_of(record: RunOutline, tiles: Iterable[Tile]) -> list[Strip]:
     pools = defaultdict(list)
     for pool in record.pools:
         pools[pool.eval].append(pool)

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.run import RunOutline
 from evalfarm.core.records.statistics import CellRecord, Comparison, PoolRecord, Rate
 from evalfarm_scheduler.studio.views.selection import Selection
 
@@ -51,7 +51,7 @@ class Row:
         return all(getattr(selection, name) == value for name, value in self.filters.items())
 
 
-def rows_of(record: RunRecord, selection: Selection, *, with_cases: bool = True) -> list[Row]:
+def rows_of(record: RunOutline, selection: Selection, *, with_cases: bool = True) -> list[Row]:
     cells = defaultdict(list)
     for cell in record.cells:
         cells[cell.eval, cell.agent, cell.environment].append(cell)
