@@ -1,6 +1,9 @@
 """Reading a project's bundle: a gzipped tar of files, folders and symbolic links."""
 
+import functools
 import gzip
+import os
+import posixpath
 import shutil
 import tarfile
 import zlib
@@ -26,17 +29,19 @@ def unpack(archive: Path, target: Path) -> None:
     It refuses what `check` refuses. A link may point anywhere, but nothing is written through one.
     """
 
+    @functools.cache
+    def make_folder(name: str) -> None:
+        (target / name).mkdir(parents=True, exist_ok=True)
+
     def write(tar: tarfile.TarFile, member: tarfile.TarInfo) -> None:
-        path = target / member.name
-        path.parent.mkdir(parents=True, exist_ok=True)
+        name = posixpath.normpath(member.name)
+        make_folder(name if member.isdir() else posixpath.dirname(name))
         if member.issym():
-            path.symlink_to(member.linkname)
+            (target / name).symlink_to(member.linkname)
         elif source := tar.extractfile(member):
-            with path.open("xb") as file:
+            with open(f"{target}/{name}", "xb") as file:  # noqa: PTH123 (pathlib is slow)
                 shutil.copyfileobj(source, file)
-            path.chmod(0o755 if member.mode & 0o100 else 0o644)
-        else:
-            path.mkdir(exist_ok=True)
+                os.fchmod(file.fileno(), 0o755 if member.mode & 0o100 else 0o644)
 
     target.mkdir(parents=True, exist_ok=True)
     _read(archive, write)

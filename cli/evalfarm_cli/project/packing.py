@@ -3,6 +3,8 @@
 import gzip
 import hashlib
 import heapq
+import io
+import os
 import stat
 import tarfile
 import tempfile
@@ -18,6 +20,7 @@ from evalfarm_cli.output.figures import size
 from evalfarm_cli.project.contents import unreadable
 
 _COMPRESSION = 3
+_PIECE_BYTES = 64 * 1024
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,11 @@ def pack(root: Path, names: Sequence[str]) -> Iterator[Bundle]:
         except OSError as error:
             raise unreadable(error) from None
         packed = file.tell()
-        file.seek(0)
-        yield Bundle(file, hashlib.file_digest(file, "sha256").hexdigest(), packed, digests)
+        yield Bundle(file, _sha256(file), packed, digests)
 
 
 def _describe(root: Path, name: str) -> tarfile.TarInfo:
-    member, status = tarfile.TarInfo(name), (root / name).lstat()
+    member, status = tarfile.TarInfo(name), os.lstat(f"{root}/{name}")
     if stat.S_ISLNK(status.st_mode):
         member.type, member.linkname = tarfile.SYMTYPE, str((root / name).readlink())
     elif stat.S_ISDIR(status.st_mode):
@@ -59,21 +61,29 @@ def _write(file: IO[bytes], root: Path, members: Sequence[tarfile.TarInfo]) -> d
     digests = {}
     with (
         gzip.GzipFile("", "wb", _COMPRESSION, file, mtime=0) as stream,
-        tarfile.open(fileobj=stream, mode="w") as tar,
+        io.BufferedWriter(stream, _PIECE_BYTES) as buffered,
+        tarfile.open(fileobj=buffered, mode="w") as tar,
     ):
         for member in members:
             if member.isfile():
-                with (root / member.name).open("rb") as source:
+                with open(f"{root}/{member.name}", "rb") as source:  # noqa: PTH123 (pathlib is slow)
                     tar.addfile(member, source)
-                    source.seek(0)
-                    digests[member.name] = (
-                        f"{member.mode:o} {hashlib.file_digest(source, 'sha256').hexdigest()}"
-                    )
+                    digests[member.name] = f"{member.mode:o} {_sha256(source)}"
             else:
                 tar.addfile(member)
                 digests[member.name] = f"-> {member.linkname}" if member.issym() else "folder"
             _refuse(excess(packed=file.tell()), members)
+    _refuse(excess(packed=file.tell()), members)
     return digests
+
+
+def _sha256(file: IO[bytes]) -> str:
+    """`hashlib.file_digest` clears a 256 kB buffer each time, which costs more than a small file's hash."""
+    file.seek(0)
+    digest = hashlib.sha256()
+    while piece := file.read(_PIECE_BYTES):
+        digest.update(piece)
+    return digest.hexdigest()
 
 
 def _refuse(limit: str | None, members: Sequence[tarfile.TarInfo]) -> None:

@@ -42,7 +42,8 @@ async def put_bundle(sha256: Sha256, request: Request, farm: TheFarm) -> None:
             file.flush()
             if digest.hexdigest() != sha256:
                 raise UsageError(f"the bundle's SHA-256 is {digest.hexdigest()}, not {sha256}; send it again")
-            await asyncio.to_thread(bundle.check, Path(file.name))
+            if not farm.settings.private:  # there, its own command packed it, and unpacking checks again
+                await asyncio.to_thread(bundle.check, Path(file.name))
             await farm.store.put(layout.bundle(sha256), Path(file.name), "application/gzip")
     except OSError as error:
         raise StoreDown(f"the scheduler cannot hold the bundle: {error.strerror}") from error
