@@ -15,7 +15,7 @@ from evalfarm.core.tasks import alongside, first_of
 from evalfarm_cli.collector import collect_often
 
 #: In the order that they stop: a draining worker still needs the other two.
-_MODULES = {
+MODULES = {
     "worker": "evalfarm_worker.service",
     "capture-node": "evalfarm_capture.service",
     "scheduler": "evalfarm_scheduler.service",
@@ -25,12 +25,12 @@ _MODULES = {
 def host(settings: Settings, services: Sequence[str], on_ready: Callable[[], None] = lambda: None) -> None:
     """Returns after SIGTERM or SIGINT, once the services have drained. A second signal ends the process."""
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for package in ("evalfarm", *(module.partition(".")[0] for module in _MODULES.values())):
+    for package in ("evalfarm", *(module.partition(".")[0] for module in MODULES.values())):
         logging.getLogger(package).setLevel(logging.WARNING if settings.private else logging.INFO)
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError):  # macOS reports no limit, and refuses that
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    asyncio.run(_host(settings, [name for name in _MODULES if name in services], on_ready))
+    asyncio.run(_host(settings, [name for name in MODULES if name in services], on_ready))
 
 
 async def _host(settings: Settings, names: Sequence[str], on_ready: Callable[[], None]) -> None:
@@ -63,7 +63,7 @@ async def _host(settings: Settings, names: Sequence[str], on_ready: Callable[[],
 
         async def run(name: str, lifecycle: Lifecycle, done: asyncio.Event) -> None:
             await first_of(
-                importlib.import_module(_MODULES[name]).serve(settings, lifecycle), abort(lifecycle)
+                importlib.import_module(MODULES[name]).serve(settings, lifecycle), abort(lifecycle)
             )
             done.set()
 

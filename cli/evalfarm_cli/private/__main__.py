@@ -5,8 +5,10 @@ standard output once it is ready. When standard input closes, the command is gon
 """
 
 import contextlib
+import importlib
 import json
 import os
+import select
 import signal
 import sys
 import threading
@@ -52,8 +54,11 @@ def _host(
     services: list[str], place: Quarters, socket: str, lifeline: TextIO, ready: Callable[[], None]
 ) -> None:
     from evalfarm.core.settings import Settings
-    from evalfarm_cli.hosting import host
+    from evalfarm_cli.hosting import MODULES, host
 
+    for service in services:  # while the command packs a large project
+        if not select.select([lifeline], [], [], 0)[0]:
+            importlib.import_module(MODULES[service])
     if not (line := lifeline.readline()):
         return
     overrides = {
