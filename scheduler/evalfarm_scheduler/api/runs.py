@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from evalfarm.core import layout
 from evalfarm.core.api import Accepted, Resumption, RunId, Submission
-from evalfarm.core.records.run import RunRecord
+from evalfarm.core.records.run import RunOutline, RunRecord
 from evalfarm_scheduler import orders
 from evalfarm_scheduler.api.access import TheFarm, TheRun
 from evalfarm_scheduler.farm import NotFound
@@ -35,8 +35,11 @@ async def start_run(submission: Submission, farm: TheFarm) -> Accepted:
 @router.get("/{run}", response_model=RunRecord)
 async def get_run(run_id: TheRun, farm: TheFarm) -> Response:
     """The run's record. While it is going, this holds the attempts that have finished."""
-    record = await farm.record(run_id)
-    return Response(await asyncio.to_thread(record.model_dump_json), media_type="application/json")
+    record = await farm.read(run_id, RunOutline)
+    if isinstance(record, RunRecord):
+        return Response(await asyncio.to_thread(record.model_dump_json), media_type="application/json")
+    # It has ended, and its outline has shown the stored record to be readable.
+    return Response(await farm.store.get(layout.record(run_id)), media_type="application/json")
 
 
 @router.post("/{run}/cancel", status_code=202)
