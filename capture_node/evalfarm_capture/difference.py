@@ -79,10 +79,11 @@ def _regions(changed: Image.Image) -> list[Box]:
 
 
 def _draw(shot: Image.Image, changed: Image.Image) -> Image.Image:
-    """The new shot, faded, with the changed pixels in red."""
-    picture = Image.new("RGB", changed.size, "white")
+    """The new shot, faded, with the changed pixels in red. A palette leaves a third as much to compress."""
+    picture = Image.new("L", changed.size, "white")
     picture.paste(shot.convert("L").point(lambda value: 191 + value // 4))
-    picture.paste(_RED, mask=changed)
+    picture.paste(0, mask=changed)
+    picture.putpalette([*_RED, *(grey for grey in range(1, 256) for _ in "RGB")])
     return picture
 
 

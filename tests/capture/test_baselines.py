@@ -115,7 +115,9 @@ def png(size=(100, 100), color="white", text_at=None):
 async def test_pixels_that_only_one_shot_has_are_changed():
     record, diff = await compare(png((100, 100)), png((90, 120)), Tolerances())
     assert (record.status, record.changed_pixels) == ("changed", 10 * 100 + 90 * 20)
-    assert Image.open(io.BytesIO(diff)).size == (100, 120)
+    picture = Image.open(io.BytesIO(diff)).convert("RGB")
+    assert (picture.size, picture.getpixel((0, 119))) == ((100, 120), RED)
+    assert min(picture.getpixel((0, 0))) > 250
 
 
 @pytest.mark.parametrize(
