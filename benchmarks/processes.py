@@ -1,7 +1,6 @@
-"""Memory and CPU time, from /proc."""
+"""CPU time, from /proc."""
 
 import os
-import re
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,14 +14,6 @@ _CALM_CORES = 0.45
 
 def family(pid: int) -> list[int]:
     return [pid, *descendants(pid)]
-
-
-def pss_megabytes(pids: Iterable[int]) -> float:
-    return sum(_megabytes(Path(f"/proc/{pid}/smaps_rollup"), "Pss") for pid in pids)
-
-
-def peak_megabytes(pid: int) -> float:
-    return _megabytes(Path(f"/proc/{pid}/status"), "VmHWM")
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:
@@ -43,7 +34,3 @@ def await_calm(seconds: float) -> None:
 def _busy_seconds() -> float:
     user, nice, system, _, _, irq, softirq = map(int, Path("/proc/stat").read_text().split()[1:8])
     return (user + nice + system + irq + softirq) / _TICKS
-
-
-def _megabytes(path: Path, field: str) -> float:
-    return sum(map(int, re.findall(rf"^{field}:\s+(\d+) kB", path.read_text(), re.MULTILINE))) * 1024 / 1e6

@@ -20,9 +20,19 @@ if not ON_THE_CLUSTER:
     os.environ["KUBECONFIG"] = os.devnull
 os.environ.pop("KUBERNETES_SERVICE_HOST", None)
 
+COSTLY_FIXTURES = ("forbidden", "studio")
+
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="count a skipped test as a failure")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests go to one process, and so do all the files that share a costly fixture."""
+    for item in items:
+        shared = (fixture for fixture in COSTLY_FIXTURES if fixture in item.fixturenames)
+        item.add_marker(pytest.mark.xdist_group(next(shared, item.module.__name__)))
 
 
 def pytest_runtest_setup(item):

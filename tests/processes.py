@@ -1,6 +1,7 @@
 """Other processes, as /proc shows them. Any may end while it is being looked at."""
 
 import contextlib
+import re
 from pathlib import Path
 
 
@@ -18,6 +19,18 @@ def descendants(pid):
         for task in Path(f"/proc/{pid}/task").iterdir():
             children += map(int, proc(pid, f"task/{task.name}/children").split())
     return [each for child in children for each in (child, *descendants(child))]
+
+
+def pss_megabytes(pids):
+    return sum(_megabytes(pid, "smaps_rollup", b"Pss") for pid in pids)
+
+
+def peak_megabytes(pid):
+    return _megabytes(pid, "status", b"VmHWM")
+
+
+def _megabytes(pid, name, field):
+    return sum(map(int, re.findall(rb"(?m)^%b:\s+(\d+) kB" % field, proc(pid, name)))) * 1024 / 1e6
 
 
 def is_alive(pid):

@@ -4,9 +4,10 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.director import directing
-from benchmarks.processes import cpu_seconds, family, pss_megabytes
+from benchmarks.processes import cpu_seconds, family
 from benchmarks.rows import Row
 from benchmarks.site import Site, command
+from tests.processes import pss_megabytes
 
 _SETTLE_SECONDS = 5
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from benchmarks.processes import cpu_seconds, peak_megabytes
+from benchmarks.processes import cpu_seconds
 from benchmarks.rows import Row
 from benchmarks.site import Site, command, seconds
 from benchmarks.sweeps import SWEEP, sweeping
+from tests.processes import peak_megabytes
 
 _SLOTS = 500
 #: Linear growth is 1.

@@ -25,6 +25,7 @@ def test_a_row_shows_its_range_its_ratio_and_each_verdict():
     assert str(row) == "| work | 4 ms (2 ms to 1.5 s) | 50 ms | 12.5× | 10×: holds | 20×: **missed** |"
 
 
+@pytest.mark.slow
 def test_a_group_runs_alone_and_measures_something(tmp_path):
     with Site(tmp_path, quick=True) as site:
         rows = list(GROUPS["startup"].measure(site))

@@ -11,6 +11,8 @@ from tests.models.pilot import pilot
 from tests.models.stand_in import StandIn
 from tests.processes import browsers_of, descendants, is_alive, proc
 
+pytestmark = pytest.mark.slow
+
 # The browser's request waits at a gate. The body mirrors that gate into a folder of the test's.
 EVAL = """
     import asyncio

@@ -10,6 +10,8 @@ from tests.capture import packages
 from tests.capture.shots import GREEN, Shot
 from tests.farm import Project, needs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def frameworks(tmp_path_factory):

@@ -1,6 +1,7 @@
 """What `scripts/soak` runs: the fault suite's checks, over many attempts and under load."""
 
 import argparse
+import contextlib
 import random
 import signal
 import statistics
@@ -13,7 +14,7 @@ from tests.farm import until
 from tests.faults.chart import chart_rig
 from tests.faults.gates import Gates
 from tests.faults.watched import WatchedRun
-from tests.processes import descendants
+from tests.processes import descendants, pss_megabytes
 
 DEFAULT_LEASE = 20
 SHOTS_PER_ATTEMPT = 50
@@ -116,14 +117,11 @@ def pods(options, folder):
 
 def footprint(pid):
     """Megabytes (PSS) and descriptors of a process and all under it."""
-    kilobytes = descriptors = 0
-    for each in [pid, *descendants(pid)]:
-        try:
-            kilobytes += int(Path(f"/proc/{each}/smaps_rollup").read_text().partition("Pss:")[2].split()[0])
+    family, descriptors = [pid, *descendants(pid)], 0
+    for each in family:
+        with contextlib.suppress(OSError):
             descriptors += len(list(Path(f"/proc/{each}/fd").iterdir()))
-        except (OSError, IndexError):
-            continue
-    return kilobytes / 1000, descriptors
+    return pss_megabytes(family), descriptors
 
 
 def captures(options, folder):

@@ -8,6 +8,8 @@ import pytest
 
 from tests.farm import until
 
+pytestmark = pytest.mark.slow
+
 only_the_chart = pytest.mark.parametrize(
     "rig", [pytest.param("chart", marks=pytest.mark.cluster)], indirect=True
 )

@@ -16,6 +16,8 @@ from tests.faults.gates import Gates
 from tests.faults.watched import WatchedRun
 from tests.processes import descendants
 
+pytestmark = pytest.mark.slow
+
 
 class LocalRig:
     """Each command's processes inherit a temporary folder that no other test uses."""

@@ -3,12 +3,15 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.farm import EVALFARM, TOKEN, Farm, Project, environment
 
 EVAL = "from evalfarm import evaluate\n@evaluate('e')\nasync def _(c): c.log('hello')\n"
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
+@pytest.mark.slow
 def test_no_request_breaks_the_api_or_its_description(tmp_path):
     with Farm(tmp_path, ["scheduler", "worker"]) as farm:
         project = Project(tmp_path / "project", {"evals/a_eval.py": EVAL}, farm.client_env)
