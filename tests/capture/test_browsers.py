@@ -104,6 +104,7 @@ def test_a_named_browser_that_is_not_there_is_an_error_and_no_reason_to_use_anot
         find_browser(Settings.read(environment(EVALFARM_BROWSER="/no/chromium")))
 
 
+@pytest.mark.slow
 def test_a_missing_browser_is_downloaded_once_with_its_progress_in_the_run(tmp_path):
     cache = tmp_path / "cache"
     with download_host(200) as (host, requests):

@@ -6,6 +6,8 @@ import pytest
 from tests.farm import REPOSITORY, Farm, Project, needs
 from tests.sandboxes.rig import DEBIAN, GUEST
 
+pytestmark = pytest.mark.slow
+
 
 def check_examples(folder, env):
     shutil.copytree(REPOSITORY / "examples", folder, ignore=shutil.ignore_patterns(".evalfarm"))

@@ -9,6 +9,8 @@ from evalfarm.core import layout
 from tests.farm import Farm, Project, needs
 from tests.models.stand_in import StandIn
 
+pytestmark = pytest.mark.slow
+
 SWEEP = """
     from evalfarm import Environment, evaluate
 

@@ -7,6 +7,8 @@ from tests.models.pilot import goal_of, locate
 from tests.models.pngs import find
 from tests.models.stand_in import StandIn
 
+pytestmark = pytest.mark.slow
+
 BUTTONS = {"Add one blue mug to the cart": (0x1D, 0x4E, 0xD8), "Open the cart": (0x1B, 0x7F, 0x3B)}
 
 
