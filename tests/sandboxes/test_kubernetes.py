@@ -1,12 +1,13 @@
 """Sandbox pods on the development cluster."""
 
 import asyncio
+import copy
 import json
 import os
 
 import pytest
 
-from evalfarm.core.cluster import ClusterDown, open_cluster
+from evalfarm.core.cluster import Cluster, ClusterDown, open_cluster
 from evalfarm.core.errors import ImageMissing, LimitExceeded, SandboxLost, SandboxRefused
 from evalfarm.core.tasks import alongside
 from evalfarm_guest import wire
@@ -155,6 +156,26 @@ async def test_disk_over_the_limit_names_the_limit(namespace):
     async with open_site(**settings) as site, site.start() as rig:
         with pytest.raises(LimitExceeded, match="disk limit of 30Mi"):
             await rig.run("head -c 40m /dev/zero > /tmp/large; sleep 600")
+
+
+async def test_a_limit_that_the_cluster_lowers_is_refused_and_one_that_it_respells_is_not(
+    namespace, monkeypatch
+):
+    create = Cluster.create
+
+    async def create_with_less(cluster, pod):
+        admitted = copy.deepcopy(pod)
+        admitted["spec"]["containers"][-1]["resources"]["limits"]["ephemeral-storage"] = "64Mi"
+        await create(cluster, admitted)
+
+    settings = on_kubernetes(namespace, sandbox_resources={"limits": {"ephemeral-storage": "1024Mi"}})
+    async with open_site(**settings) as site:
+        async with site.start() as rig:
+            assert await rig.run("true")
+        monkeypatch.setattr(Cluster, "create", create_with_less)
+        with pytest.raises(SandboxRefused, match="ephemeral-storage limit from 1024Mi to 64Mi"):
+            async with site.start():
+                pass
 
 
 @pytest.mark.parametrize("how", ["deleted", "evicted"])

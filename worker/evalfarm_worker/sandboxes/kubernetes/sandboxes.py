@@ -49,7 +49,7 @@ class Pods(Sandboxes):
             pod = manifest(name, request, self._settings, self._worker, tokens.guest_options)
             async with self._made(pod, on_wait) as watched, contextlib.AsyncExitStack() as stack:
                 try:
-                    address = await self._started(watched, on_wait)
+                    address = await self._started(watched, request, on_wait)
                     if address:
                         sandbox = await stack.enter_async_context(
                             self._attached(watched, address, request, tokens)
@@ -83,7 +83,9 @@ class Pods(Sandboxes):
                 on_wait(f"the namespace is full: {error.message.partition('forbidden: ')[2]}")
             await _pause()
 
-    async def _started(self, watched: Watched, on_wait: Callable[[str], None]) -> str:
+    async def _started(
+        self, watched: Watched, request: SandboxRequest, on_wait: Callable[[str], None]
+    ) -> str:
         """The address of the running pod, or nothing if it has to be made again."""
 
         def placed(status: Status) -> bool | None:
@@ -100,6 +102,7 @@ class Pods(Sandboxes):
             return status.address
 
         await watched.until(placed)
+        watched.status.check_limits(resources(request.environment, self._settings)["limits"])
         try:
             async with asyncio.timeout(limit := self._settings.sandbox_start_timeout):
                 return await watched.until(running)

@@ -79,6 +79,16 @@ class Status:
             return SandboxLost(f"the sandbox's pod ended{_because(self._status)}")
         return None
 
+    def check_limits(self, asked: dict[str, Any]) -> None:
+        """Passing a limit fails an attempt, so it must be the limit that the farm set."""
+        for name in ("memory", "ephemeral-storage"):
+            wanted, given = asked.get(name), self._limits.get(name)
+            if wanted and given and wanted != given and _amount(given) < _amount(wanted):
+                raise SandboxRefused(
+                    f"the cluster lowered the sandbox's {name} limit from {wanted} to {given}; "
+                    "in EVALFARM_SANDBOX_RESOURCES, make each request equal to its limit"
+                )
+
     def _never_starts(self, container: dict[str, Any]) -> EvalfarmError | None:
         waiting = container["state"].get("waiting", {})
         message = waiting.get("message", "")
@@ -148,6 +158,12 @@ class Status:
 
     def _condition(self, kind: str) -> dict[str, str]:
         return next((each for each in self._status.get("conditions", ()) if each["type"] == kind), {})
+
+
+def _amount(quantity: str | float) -> int:
+    from kubernetes.utils.quantity import parse_quantity  # slow to import
+
+    return int(parse_quantity(quantity))
 
 
 def _because(source: dict[str, Any]) -> str:
