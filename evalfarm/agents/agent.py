@@ -95,6 +95,9 @@ class Agent(ABC):
         """Tells `report` what one line of standard output means. By default it is part of the message."""
         report.say(f"{line}\n", continues=True)
 
+    def read_stderr(self, line: str, report: Report) -> None:  # noqa: B027
+        """Like `read`, for standard error, where some programs say that they are retrying a request."""
+
     def end(self, exit_code: int, report: Report) -> None:  # noqa: B027
         """Called when the program has exited, after its last line."""
 

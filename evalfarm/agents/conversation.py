@@ -51,32 +51,37 @@ class Conversation:
     async def _follow(self, report: Report) -> None:
         self._agent.begin(report)
         await self._pass_on(report)
-        unfinished: list[str] = []
+        unfinished: dict[bool, list[str]] = {True: [], False: []}
         metered_at = time.monotonic()
-        while (text := await self._calls.ask("read_turn", seconds=_METER_SECONDS)) is not None:
-            finished, newline, rest = text.rpartition("\n")
-            if newline:
-                await self._read("".join([*unfinished, finished]), report)
-                unfinished.clear()
-            unfinished.append(rest)
+        while (texts := await self._calls.ask("read_turn", seconds=_METER_SECONDS)) is not None:
+            for is_stderr, text in texts:
+                finished, newline, rest = text.rpartition("\n")
+                if newline:
+                    self._read("".join([*unfinished[is_stderr], finished]), report, is_stderr)
+                    unfinished[is_stderr].clear()
+                unfinished[is_stderr].append(rest)
+            await self._pass_on(report)
             if time.monotonic() - metered_at >= _METER_SECONDS:
                 await self._meter(report)
                 metered_at = time.monotonic()
-        if rest := "".join(unfinished):
-            await self._read(rest, report)
+        for is_stderr, pieces in unfinished.items():
+            if rest := "".join(pieces):
+                self._read(rest, report, is_stderr)
+        await self._pass_on(report)
         await self._meter(report)
 
     async def _meter(self, report: Report) -> None:
         if report.session and (command := self._agent.meter(report.session)):
             found = await self._calls.ask("meter_turn", command=command, env=self._variables())
             if found:
-                await self._read(found.removesuffix("\n"), report)
+                self._read(found.removesuffix("\n"), report)
+                await self._pass_on(report)
 
-    async def _read(self, lines: str, report: Report) -> None:
+    def _read(self, lines: str, report: Report, is_stderr: bool = False) -> None:
+        read = self._agent.read_stderr if is_stderr else self._agent.read
         # Not `splitlines`: JSON leaves U+2028 and its kin unescaped.
         for line in lines.split("\n"):
-            self._agent.read(line, report)
-        await self._pass_on(report)
+            read(line, report)
 
     async def _pass_on(self, report: Report) -> None:
         news = report.take_news()

@@ -1,5 +1,6 @@
 """Google's Gemini CLI."""
 
+import re
 import shlex
 
 from evalfarm.agents.npm_agent import Event, NpmAgent, keep_servers, script
@@ -7,6 +8,9 @@ from evalfarm.agents.report import Charge, Report
 from evalfarm.usage import Usage
 
 _TURN_LIMIT = 53
+_RETRY = re.compile(r"Attempt \d+ failed(?: with status (\d{3}))?.{,50}Retrying with backoff")
+#: The message of a 429 that names a delay, which can run over several lines.
+_QUOTA = re.compile(r"Attempt \d+ failed: .*(?:quota|Retrying after \d+ms)", re.IGNORECASE)
 
 
 class GeminiCli(NpmAgent):
@@ -53,6 +57,12 @@ class GeminiCli(NpmAgent):
             case {"type": "gemini", "id": answer, "tokens": dict(counts)} if report.is_new(answer):
                 usage = _usage(counts["input"], counts["cached"], counts["total"])
                 report.charge(answer, Charge(usage, event.get("model")))
+
+    def read_stderr(self, line: str, report: Report) -> None:
+        if retry := _RETRY.match(line):
+            report.refuse(int(retry[1]) if retry[1] else None, line)
+        elif _QUOTA.match(line):
+            report.refuse(429, line)
 
     def end(self, exit_code: int, report: Report) -> None:
         result = report.memory["result"]

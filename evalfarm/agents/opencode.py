@@ -13,6 +13,8 @@ from evalfarm.usage import Usage
 _VARIABLES = {"google": ("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL")}
 #: What it needs after a base URL, and the provider's own programs add by themselves.
 _PATHS = {"anthropic": "/v1", "google": "/v1beta"}
+#: Its log's line for a failed request, which has no status. A `small` request is one that nothing waits for.
+_FAILURE = re.compile(r'timestamp=.{,80} message="stream error" .*? session\.id=(\S+) small=false (.*)')
 
 
 class OpenCode(NpmAgent):
@@ -36,6 +38,7 @@ class OpenCode(NpmAgent):
     def command(self, session: str | None) -> str:
         # With a title, it asks no model to think one up.
         conversation = ["--session", session] if session else ["--title", "evalfarm"]
+        flags = ["--format", "json", "--thinking", "--auto", "--print-logs", "--log-level", "ERROR"]
         gateway, path = self.base_url_variable, _PATHS.get(self._vendor, "")
         lines = [
             self._configure(),
@@ -44,7 +47,7 @@ class OpenCode(NpmAgent):
             f"  {self._configure(baseURL='{env:EVALFARM_GATEWAY}')}",
             "fi",
             keep_servers(),
-            f"exec opencode run {self.arguments('--format', 'json', '--thinking', '--auto', *conversation)}",
+            f"exec opencode run {self.arguments(*flags, *conversation)}",
         ]
         return "\n".join(lines)
 
@@ -54,6 +57,8 @@ class OpenCode(NpmAgent):
     def read_event(self, event: Event, report: Report) -> None:
         report.session = report.session or event.get("sessionID")
         match event:
+            case {"type": "step_start"}:
+                report.refusal = None  # the answer has begun, but has no event until its tools have finished
             case {"type": "text" | "reasoning", "part": {"text": text}}:
                 (report.say if event["type"] == "text" else report.think)(text)
             case {"type": "tool_use", "part": {"tool": tool, "callID": call_id, "state": state}}:
@@ -74,6 +79,12 @@ class OpenCode(NpmAgent):
                     kind, 400
                 )
                 report.refuse(data.get("statusCode", otherwise), data.get("message") or str(kind))
+
+    def read_stderr(self, line: str, report: Report) -> None:
+        """Only its log tells of a retry. A subagent's is left out, since nothing would tell of its end."""
+        failure = _FAILURE.match(line)
+        if failure and report.session in (None, failure[1]) and not report.refusal:
+            report.refuse(None, failure[2].partition("error.error=")[2] or failure[2])
 
     def _configure(self, **options: str) -> str:
         key = {"apiKey": f"{{env:{self.key}}}"} if self.key else {}

@@ -6,9 +6,12 @@ from evalfarm_guest import wire
 
 #: The start of a stream, how many bytes were dropped after it, and its end.
 Kept = tuple[bytes, int, bytes]
+#: Whether it is from standard error, and the bytes.
+Piece = tuple[bool, bytes]
 
 #: How much of the end of an app's output is shown.
 LAST_BYTES = 32 * 1024
+_PIECE_OVERHEAD = 128
 
 
 class Ends:
@@ -46,18 +49,20 @@ def whole_stream() -> Ends:
 
 
 class Feed:
-    """Loses nothing: the writer waits while the reader is behind."""
+    """Both streams, in order. Loses nothing: the writer waits while the reader is behind."""
 
     def __init__(self) -> None:
-        self._data = bytearray()
+        self._pieces: list[Piece] = []
+        self._size = 0
         self._closed = False
         self._changed = Condition()
 
-    def write(self, data: bytes) -> None:
+    def write(self, data: bytes, is_stderr: bool = False) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: len(self._data) < wire.CHUNK_BYTES or self._closed)
+            self._changed.wait_for(lambda: self._size < wire.CHUNK_BYTES or self._closed)
             if not self._closed:
-                self._data += data
+                self._pieces.append((is_stderr, data))
+                self._size += len(data) + _PIECE_OVERHEAD
                 self._changed.notify_all()
 
     def close(self) -> None:
@@ -65,10 +70,10 @@ class Feed:
             self._closed = True
             self._changed.notify_all()
 
-    def take(self) -> bytes:
+    def take(self) -> list[Piece]:
         """What has come since the last call; nothing only at the end."""
         with self._changed:
-            self._changed.wait_for(lambda: self._data or self._closed)
-            data, self._data = bytes(self._data), bytearray()
+            self._changed.wait_for(lambda: self._pieces or self._closed)
+            pieces, self._pieces, self._size = self._pieces, [], 0
             self._changed.notify_all()
-            return data
+            return pieces

@@ -12,8 +12,9 @@ from typing import Literal
 from evalfarm_guest import procfs, wire
 from evalfarm_guest.output import LAST_BYTES, Ends, Feed, Kept, whole_stream
 
-#: `wait`: both streams are kept until the shell exits. `follow`: the same, but standard output is handed
-#: over as it comes. `background`: one stream holds both, for as long as anything writes to it.
+#: `wait`: both streams are kept until the shell exits. `follow`: the same, but both are handed over as
+#: they come, and only standard error is kept. `background`: one stream holds both, for as long as anything
+#: writes to it.
 Mode = Literal["wait", "follow", "background"]
 
 #: A variable that finds the descendants that have left the command's session.
@@ -130,6 +131,8 @@ class Process:
                     self._log.write(data)
             else:
                 sinks[outlet].write(data)
+                if self.mode == "follow" and outlet == outlets[1]:
+                    self.feed.write(data, is_stderr=True)
 
         while self._exited not in (ready := [descriptor for descriptor, _ in poller.poll()]):
             for outlet in ready:

@@ -22,7 +22,7 @@ import msgpack
 
 _S = TypeVar("_S", bound=Sized)
 
-VERSION = 1
+VERSION = 2
 #: Where the guest listens in a pod.
 PORT = 47750
 WORKSPACE = "/workspace"

@@ -24,6 +24,8 @@ def replay(name, scene, edit=lambda line: line):
             agent.begin(reports[-1])
         elif line.startswith("> exit"):
             agent.end(int(line.split()[-1]), reports[-1])
+        elif line.startswith("> stderr "):
+            agent.read_stderr(line.removeprefix("> stderr "), reports[-1])
         else:
             agent.read(edit(line), reports[-1])
     return reports
@@ -97,6 +99,41 @@ def test_only_the_agents_own_mistake_in_mid_work_is_left_to_the_checks(error, fa
 def test_a_retry_that_worked_leaves_no_refusal():
     (report,) = replay("claude-code", "retried")
     assert (report.status, report.refusal) == ("completed", None)
+
+
+@pytest.mark.parametrize(
+    ("line", "statuses"),
+    [
+        ("Attempt 2 failed with status 503. Retrying with backoff... ApiError: overloaded", [503]),
+        ("Attempt 1 failed. Retrying with backoff... TypeError: fetch failed", [None]),
+        ("Attempt 1 failed: You exceeded your current quota, please check your plan.", [429]),
+        ("Attempt 1 failed: expected 2 rows", []),
+    ],
+)
+def test_gemini_clis_retries_are_read_from_standard_error(line, statuses):
+    report = agents.Report()
+    agents.GeminiCli().read_stderr(line, report)
+    assert ([report.refusal.status] if report.refusal else []) == statuses
+
+
+def test_opencodes_log_tells_of_its_own_retries_until_an_answer_begins():
+    agent, report = agents.OpenCode(), agents.Report()
+    report.session = "ses_main"
+    logged = (
+        'timestamp=2027-01-01T00:00:00.000Z level=ERROR run=1 message="stream error" providerID=anthropic '
+        'modelID=m session.id={} small={} agent=build mode=primary error.error="Overloaded"'
+    )
+    agent.read_stderr(logged.format("ses_subagent", "false"), report)
+    agent.read_stderr(logged.format("ses_main", "true"), report)
+    assert report.refusal is None
+    agent.read_stderr(logged.format("ses_main", "false"), report)
+    assert type(fault_of(report.refusal, "opencode", has_worked=True)) is ProviderOverloaded
+    agent.read('{"type": "step_start"}', report)
+    assert report.refusal is None
+
+    (rejected,) = replay("opencode", "rejected")
+    agent.read_stderr(logged.format(rejected.session, "false"), rejected)  # the two streams can cross
+    assert rejected.refusal.status == 401
 
 
 def test_a_turn_limit_is_told_from_a_failure():

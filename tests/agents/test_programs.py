@@ -207,6 +207,13 @@ def test_a_429_that_the_agent_gets_past_is_no_error(run, provider):
     assert len(provider.heard("flaky-retried")) == 4
 
 
+@pytest.mark.parametrize(("agent", "status"), [("gemini-cli", 429), ("opencode", None)])
+def test_a_retry_that_has_no_event_is_read_from_standard_error(run, agent, status):
+    assert ending(run, "waited", agent) == ("pass", None, 1)
+    statuses = json.loads(run.file(attempt(run, "waited", agent), "log.txt").read_text())
+    assert statuses.count(status) >= 2
+
+
 def test_an_agents_own_turn_limit_leaves_it_to_the_checks(run):
     assert ending(run, "turn limit", "claude-code") == ("pass", None, 1)
 

@@ -34,6 +34,7 @@ def run(tmp_path_factory, keyed_farm):
         pytest.param("flood", id="endless output fails the turn"),
         pytest.param("given up", id="a cancelled send ends the agent, and the next one works"),
         pytest.param("waits for the provider", id="the clock stops while the agent retries"),
+        pytest.param("standard error", id="standard error is read in whole blanked lines, as it comes"),
         pytest.param("outlives", id="a command outlives its agent, unless the agent meant to stop it"),
     ],
 )

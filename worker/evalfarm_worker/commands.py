@@ -17,7 +17,7 @@ from evalfarm.core.tasks import first_of
 from evalfarm.durations import describe
 from evalfarm.errors import UsageError
 from evalfarm.results import ExecResult
-from evalfarm_guest.output import Kept
+from evalfarm_guest.output import Kept, Piece
 from evalfarm_guest.process import Mode
 from evalfarm_guest.wire import chunks
 from evalfarm_worker.current_try import Handler, Try, eval_call
@@ -85,17 +85,19 @@ class Commands:
         self,
         command: str,
         on_stdout: Callable[[bytes], object],
+        on_stderr: Callable[[bytes], object] = lambda _: None,
         *,
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
         stdin: bytes | None = None,
         label: str | None = None,
     ) -> ExecResult:
-        """Like `run`, but `on_stdout` gets all of standard output as it comes, and not redacted."""
+        """Like `run`, but the two callbacks get all of each stream as it comes, and not redacted."""
         with self._process() as process:
             await self._launch(NoneType, process, "follow", command, env, cwd, stdin, None, label)
-            while data := await self._guest.ask(bytes, "take", process=process):
-                on_stdout(data)
+            while pieces := await self._guest.ask(tuple[Piece, ...], "take", process=process):
+                for is_stderr, data in pieces:
+                    (on_stderr if is_stderr else on_stdout)(data)
             result = await self._guest.ask(_Result, "result", process=process)
         return await self._conclude(command, result)
 

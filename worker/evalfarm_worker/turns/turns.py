@@ -84,6 +84,7 @@ class Turns:
         following = self._commands.follow(
             self._installation.wrap(command),
             turn.output.write,
+            turn.output.write_stderr,
             env=self._variables(env),
             stdin=turn.prompt.encode(),
             label=self._spec.name,
@@ -104,7 +105,7 @@ class Turns:
             turn.output.close()
 
     @eval_call
-    async def _read(self, seconds: float) -> str | None:
+    async def _read(self, seconds: float) -> list[tuple[bool, str]] | None:
         return await self._turn.output.read(seconds)
 
     @eval_call

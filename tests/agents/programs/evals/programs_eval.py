@@ -13,6 +13,8 @@ ready = Environment("ready", env=NPM, files={".gemini/settings.json": '{"general
 #: On a busy machine a program can miss its own deadline for a connection, so this one keeps its retries.
 patient = Environment("patient", env=NPM)
 bare = Environment("bare", image="localhost/evalfarm-sandbox:dev", user=1000, env=NPM)
+#: The status of each refusal that this attempt's agent told of on standard error.
+RETRIES = []
 
 
 def recorded(kind, scene):
@@ -26,6 +28,13 @@ def recorded(kind, scene):
         def read(self, line, report):
             self.write(line)
             super().read(line, report)
+
+        def read_stderr(self, line, report):
+            before = report.refusal
+            super().read_stderr(line, report)
+            if report.refusal != before:
+                self.write(f"> stderr {line}")
+                RETRIES.append(report.refusal.status)
 
         def end(self, exit_code, report):
             self.write(f"> exit {exit_code}")
@@ -86,6 +95,14 @@ async def refused(c):
 @evaluate("retried", environment=ready, agent=four("flaky", "retried")[0])
 async def retried(c):
     expect(await c.send("SHELL: true"), "completes").to_succeed()
+
+
+@evaluate(
+    "waited", environment=patient, agent=[four("flaky", "gemini-waited")[2], four("flaky", "waited")[3]]
+)
+async def waited(c):
+    expect(await c.send("SHELL: true"), "completes").to_succeed()
+    c.log(json.dumps(RETRIES))
 
 
 @evaluate("turn limit", environment=ready, agent=four("ok", "turn-limit", ["--max-turns", "1"])[0])

@@ -31,6 +31,9 @@ class Own(agents.Agent):
         elif word == "crash":
             raise ValueError("the parser broke")
 
+    def read_stderr(self, line, report):
+        self.read(line, report)
+
 
 own = Own(secrets=["AGENT_KEY"], price=agents.Price(input=1000, output=0))
 
@@ -151,6 +154,15 @@ async def refused(c):
 @evaluate("waits for the provider", agent=own, timeout=4)
 async def waits(c):
     assert await c.send("echo refused 429; sleep 4.5; echo say at last")
+
+
+@evaluate("standard error", agent=own, timeout=4)
+async def standard_error(c):
+    turn = await c.send(
+        "printf 'say ou'; printf 'say %.9s' $AGENT_KEY >&2; sleep 0.2; echo t; sleep 0.2\n"
+        'echo "${AGENT_KEY#?????????}" >&2; echo refused 429 >&2; sleep 4.5; echo say .'
+    )
+    assert (turn.text, turn.status) == ("out[redacted].", "completed")
 
 
 class Killer(agents.Command):
