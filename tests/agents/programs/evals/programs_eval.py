@@ -9,8 +9,8 @@ from addresses import PROVIDER, RECORDINGS, REGISTRY
 from evalfarm import Environment, agents, evaluate, expect
 
 NPM = {"NPM_CONFIG_REGISTRY": REGISTRY, "NPM_CONFIG_OFFLINE": "false"}
-ready = Environment("ready", env=NPM, files={".gemini/settings.json": '{"general": {"maxAttempts": 1}}'})
-#: On a busy machine a program can miss its own deadline for a connection, so this one keeps its retries.
+hasty = Environment("hasty", env=NPM, files={".gemini/settings.json": '{"general": {"maxAttempts": 1}}'})
+#: On a busy machine a program can miss its own deadline for a connection, so most scenes keep its retries.
 patient = Environment("patient", env=NPM)
 bare = Environment("bare", image="localhost/evalfarm-sandbox:dev", user=1000, env=NPM)
 #: The status of each refusal that this attempt's agent told of on standard error.
@@ -80,11 +80,11 @@ async def work(c):
         expect((await c.capture(port, name=f"port-{port}")).text, f"port {port}").to_contain("Edited")
 
 
-@evaluate("rejected", environment=ready, agent=four("401", "rejected"))
-@evaluate("bad google key", environment=ready, agent=four("400", "bad-key")[2])
-@evaluate("overloaded", environment=ready, agent=four("429", "overloaded"))
-@evaluate("no such model", environment=ready, agent=four("404", "no-model"))
-@evaluate("wrong flag", environment=ready, agent=four("ok", "wrong-flag", ["--no-such-flag"]))
+@evaluate("rejected", environment=patient, agent=four("401", "rejected"))
+@evaluate("bad google key", environment=patient, agent=four("400", "bad-key")[2])
+@evaluate("overloaded", environment=hasty, agent=four("429", "overloaded"))
+@evaluate("no such model", environment=patient, agent=four("404", "no-model"))
+@evaluate("wrong flag", environment=patient, agent=four("ok", "wrong-flag", ["--no-such-flag"]))
 async def refused(c):
     try:
         await c.send("SHELL: true")
@@ -92,7 +92,7 @@ async def refused(c):
         c.log(f"the body caught {error!r}")
 
 
-@evaluate("retried", environment=ready, agent=four("flaky", "retried")[0])
+@evaluate("retried", environment=patient, agent=four("flaky", "retried")[0])
 async def retried(c):
     expect(await c.send("SHELL: true"), "completes").to_succeed()
 
@@ -105,14 +105,14 @@ async def waited(c):
     c.log(json.dumps(RETRIES))
 
 
-@evaluate("turn limit", environment=ready, agent=four("ok", "turn-limit", ["--max-turns", "1"])[0])
+@evaluate("turn limit", environment=patient, agent=four("ok", "turn-limit", ["--max-turns", "1"])[0])
 async def turn_limit(c):
     expect((await c.send("SHELL: true\nSHELL: true")).status, "status").to_equal("turn_limit")
 
 
 @evaluate(
     "cut short",
-    environment=ready.extend("ordinary user", user=1000),
+    environment=patient.extend("ordinary user", user=1000),
     agent=four("ok", "cut-short"),
 )
 async def cut_short(c):
