@@ -1,5 +1,6 @@
 """A pushed project's nightly sweeps, through the commands."""
 
+import json
 import shutil
 
 import pytest
@@ -75,3 +76,15 @@ def test_a_mistyped_profile_in_against_exits_2_and_does_not_pass_for_a_first_swe
     result = project.write(evals(TRIVIAL)).command("run", *source, "--against", "previous:nighlty")
     assert result.code == 2
     assert 'no profile "nighlty"' in result.stderr
+
+
+def test_a_record_that_is_damaged_deep_inside_is_named_as_damaged(project):
+    run = project.write(evals(TRIVIAL)).run().record["id"]
+    stored = project.root / ".evalfarm/runs" / run / "run.json"
+    record = json.loads(stored.read_text())
+    record["attempts"][0]["seconds"] = "a few"
+    stored.write_text(json.dumps(record))
+    shown = project.command("show", run)
+    assert shown.code == 3
+    assert "damaged" in shown.stderr
+    assert "attempts.0.seconds" in shown.stderr

@@ -81,6 +81,12 @@ class Transport:
         try:
             return answer.model_validate_json(data)
         except ValidationError as error:
+            problem = min(error.errors(), key=lambda each: len(each["loc"]))
+            if len(problem["loc"]) > 1:  # its outer shape is right
+                place = ".".join(map(str, problem["loc"]))
+                raise FarmUnusable(
+                    f"the farm's answer is damaged, or needs a newer evalfarm: {place}: {problem['msg']}"
+                ) from error
             raise self.stranger("its answer cannot be read") from error
 
     def stranger(self, sign: str) -> FarmUnusable:

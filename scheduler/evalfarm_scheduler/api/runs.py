@@ -38,7 +38,7 @@ async def get_run(run_id: TheRun, farm: TheFarm) -> Response:
     record = await farm.read(run_id, RunOutline)
     if isinstance(record, RunRecord):
         return Response(await asyncio.to_thread(record.model_dump_json), media_type="application/json")
-    # It has ended, and its outline has shown the stored record to be readable.
+    # It has ended, and its outline has shown the stored record to be whole and of a known format.
     return Response(await farm.store.get(layout.record(run_id)), media_type="application/json")
 
 
