@@ -38,7 +38,7 @@ class GeminiCli(NpmAgent):
         return f"""grep -rh '"type":"gemini"' {chats} | grep -v '"toolCalls":'"""
 
     def begin(self, report: Report) -> None:
-        report.memory["result"] = {}
+        report.memory |= {"result": {}, "running": set()}
 
     def read_event(self, event: Event, report: Report) -> None:
         match event:
@@ -48,7 +48,9 @@ class GeminiCli(NpmAgent):
                 report.say(event["content"], continues=event.get("delta", False))
             case {"type": "tool_use"}:
                 report.call(event["tool_name"], event.get("parameters"), event["tool_id"])
+                report.memory["running"].add(event["tool_id"])
             case {"type": "tool_result"}:
+                report.memory["running"].discard(event["tool_id"])
                 output = event.get("output") or event.get("error", {}).get("message", "")
                 report.result(output, event["tool_id"], failed=event["status"] != "success")
             case {"type": "result"}:
@@ -59,6 +61,8 @@ class GeminiCli(NpmAgent):
                 report.charge(answer, Charge(usage, event.get("model")))
 
     def read_stderr(self, line: str, report: Report) -> None:
+        if report.memory["running"]:
+            return  # a tool's or a subagent's retry, whose end nothing would tell of
         if retry := _RETRY.match(line):
             report.refuse(int(retry[1]) if retry[1] else None, line)
         elif _QUOTA.match(line):

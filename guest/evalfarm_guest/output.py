@@ -11,7 +11,8 @@ Piece = tuple[bool, bytes]
 
 #: How much of the end of an app's output is shown.
 LAST_BYTES = 32 * 1024
-_PIECE_OVERHEAD = 128
+#: What a piece counts as beyond its bytes, so that there are never more than a few hundred to take.
+_PIECE_OVERHEAD = 4096
 
 
 class Ends:
@@ -49,20 +50,28 @@ def whole_stream() -> Ends:
 
 
 class Feed:
-    """Both streams, in order. Loses nothing: the writer waits while the reader is behind."""
+    """Both streams, in order. The writer waits while the reader is behind. Standard error is cut short."""
 
     def __init__(self) -> None:
-        self._pieces: list[Piece] = []
+        self._pieces: list[tuple[bool, bytearray]] = []
         self._size = 0
+        self._stderr_size = 0
         self._closed = False
         self._changed = Condition()
 
     def write(self, data: bytes, is_stderr: bool = False) -> None:
+        if is_stderr:
+            if self._stderr_size >= wire.MAX_OUTPUT_BYTES:
+                return
+            self._stderr_size += len(data)
         with self._changed:
             self._changed.wait_for(lambda: self._size < wire.CHUNK_BYTES or self._closed)
             if not self._closed:
-                self._pieces.append((is_stderr, data))
-                self._size += len(data) + _PIECE_OVERHEAD
+                if not self._pieces or self._pieces[-1][0] != is_stderr:
+                    self._pieces.append((is_stderr, bytearray()))
+                    self._size += _PIECE_OVERHEAD
+                self._pieces[-1][1].extend(data)
+                self._size += len(data)
                 self._changed.notify_all()
 
     def close(self) -> None:
@@ -76,4 +85,4 @@ class Feed:
             self._changed.wait_for(lambda: self._pieces or self._closed)
             pieces, self._pieces, self._size = self._pieces, [], 0
             self._changed.notify_all()
-            return pieces
+            return [(is_stderr, bytes(data)) for is_stderr, data in pieces]

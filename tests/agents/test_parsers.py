@@ -24,8 +24,6 @@ def replay(name, scene, edit=lambda line: line):
             agent.begin(reports[-1])
         elif line.startswith("> exit"):
             agent.end(int(line.split()[-1]), reports[-1])
-        elif line.startswith("> stderr "):
-            agent.read_stderr(line.removeprefix("> stderr "), reports[-1])
         else:
             agent.read(edit(line), reports[-1])
     return reports
@@ -110,9 +108,14 @@ def test_a_retry_that_worked_leaves_no_refusal():
         ("Attempt 1 failed: expected 2 rows", []),
     ],
 )
-def test_gemini_clis_retries_are_read_from_standard_error(line, statuses):
-    report = agents.Report()
-    agents.GeminiCli().read_stderr(line, report)
+def test_gemini_clis_retries_are_read_from_standard_error_unless_they_are_a_tools(line, statuses):
+    agent, report = agents.GeminiCli(), agents.Report()
+    agent.begin(report)
+    agent.read('{"type": "tool_use", "tool_name": "web_fetch", "tool_id": "1"}', report)
+    agent.read_stderr(line, report)
+    assert report.refusal is None
+    agent.read('{"type": "tool_result", "status": "success", "tool_id": "1"}', report)
+    agent.read_stderr(line, report)
     assert ([report.refusal.status] if report.refusal else []) == statuses
 
 

@@ -181,6 +181,13 @@ async def test_a_followed_command_loses_no_output_past_the_limit(rig):
     assert (result.exit_code, result.stderr) == (0, "no\n")
 
 
+async def test_a_followed_commands_standard_error_comes_too_until_the_limit(rig):
+    pieces = []
+    result = await rig.commands.follow("head -c 30000000 /dev/zero >&2; echo last >&2", len, pieces.append)
+    assert 10 * MIB <= sum(map(len, pieces)) <= 11 * MIB
+    assert result.stderr.endswith("last\n")
+
+
 async def test_48_mib_arrive_on_standard_input(rig):
     data = random.Random(1).randbytes(MIB + 1) * 48
     assert (await rig.output("md5sum", stdin=data)).split()[0] == hashlib.md5(data).hexdigest()

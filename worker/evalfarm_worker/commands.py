@@ -92,7 +92,7 @@ class Commands:
         stdin: bytes | None = None,
         label: str | None = None,
     ) -> ExecResult:
-        """Like `run`, but the two callbacks get all of each stream as it comes, and not redacted."""
+        """Like `run`, but standard output, and the start of standard error, come live and not redacted."""
         with self._process() as process:
             await self._launch(NoneType, process, "follow", command, env, cwd, stdin, None, label)
             while pieces := await self._guest.ask(tuple[Piece, ...], "take", process=process):

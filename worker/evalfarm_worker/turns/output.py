@@ -8,11 +8,10 @@ from typing import NoReturn
 
 from evalfarm.core.limits import MIB
 from evalfarm.core.tasks import wait_for
+from evalfarm_guest.wire import MAX_OUTPUT_BYTES
 from evalfarm_worker.secrets import Redactor
 
 MAX_TURN_BYTES = 128 * MIB
-#: Standard error past this is not passed on, and stops nothing.
-_MAX_STDERR_BYTES = 10 * MIB
 _BATCH_CHARACTERS = 256 * 1024
 
 
@@ -54,7 +53,7 @@ class Output:
         self._news.set()
 
     def write_stderr(self, data: bytes) -> None:
-        if self._stderr.size < _MAX_STDERR_BYTES:
+        if self._stderr.size < MAX_OUTPUT_BYTES:
             self._unread.append((True, self._stderr.text_of(data)))
             self._news.set()
 
@@ -63,7 +62,7 @@ class Output:
             self._unread.clear()
         else:
             self._unread.append((False, self._stdout.rest()))
-            if self._stderr.size < _MAX_STDERR_BYTES:  # or it was cut, perhaps within a secret
+            if self._stderr.size < MAX_OUTPUT_BYTES:  # or it was cut, perhaps within a secret
                 self._unread.append((True, self._stderr.rest()))
         self._closed = True
         self._news.set()

@@ -33,7 +33,6 @@ def recorded(kind, scene):
             before = report.refusal
             super().read_stderr(line, report)
             if report.refusal != before:
-                self.write(f"> stderr {line}")
                 RETRIES.append(report.refusal.status)
 
         def end(self, exit_code, report):
