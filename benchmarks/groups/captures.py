@@ -4,6 +4,7 @@ import hashlib
 import io
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -82,4 +83,6 @@ def _check_pictures(farm: Farm, ours: Director, peer: Playwright) -> None:
         )
         picture = Image.open(io.BytesIO(png)).convert("RGB")
         if all(ImageChops.difference(picture, each).getbbox() for each in expected):
-            raise RuntimeError(f"{artifact['name']} differs from Playwright's picture")
+            kept = Path(tempfile.gettempdir(), f"evalfarm-{artifact['sha256'][:12]}.png")
+            kept.write_bytes(png)
+            raise RuntimeError(f"{artifact['name']} differs from Playwright's picture; see {kept}")

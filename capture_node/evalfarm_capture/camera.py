@@ -83,7 +83,7 @@ class Camera:
             document = tab.document
             try:
                 result = await action()
-                if document is tab.document and not tab.navigating:
+                if document is tab.document and not tab.navigating and not await waits.reloads(tab):
                     return result
             except Refused as error:
                 refusals = refusals + 1 if document is tab.document else 0

@@ -44,6 +44,7 @@ class Document:
     unreachable: bool = False
     parsed_at: float | None = None
     loaded: bool = False
+    reload_awaited: bool = False
     #: Our scripts' context, apart from the page's own.
     world: int | None = None
 

@@ -20,8 +20,8 @@ IDLE_REQUESTS = 2
 _NODE_ERRORS = ("net::ERR_NETWORK_CHANGED", "net::ERR_PROXY_CONNECTION_FAILED")
 _NAMED_REQUESTS = 5
 _SCRIPTS_WATCHED = 16
-#: Modules are asked for in bursts, so counting them is too late where one is known to be coming.
-_HERALD_OF_MODULES = "/@vite/client"
+_VITE_CLIENT = "/@vite/client"
+_VITE_DEPENDENCY = re.compile(r"/deps/[^/]+\.js\?v=[0-9a-f]{8}$")
 _LOGGED_FAILURE = re.compile(r"status of (\d{3})|(net::\w+)")
 
 
@@ -47,8 +47,9 @@ class Traffic:
         self.failed = Lines()
         #: The main frame's latest requests for a document, by loader.
         self.documents: dict[str, Request] = {}
-        #: A script of the current document was answered with 504.
+        #: A script of the current document was answered with 504, or is a dependency that Vite has replaced.
         self.stale_script = False
+        self.is_vite = False
         #: When more than `IDLE_REQUESTS` were last in flight.
         self.busy_until = 0.0
         #: Nothing will count requests, so the reports may be off for a while.
@@ -120,7 +121,9 @@ class Traffic:
         if kind == "Document" and frame == self._frame:
             self.documents[loader] = request
         self._scripts += kind == "Script"
-        if self.may_look_away and (self._scripts > _SCRIPTS_WATCHED or url.endswith(_HERALD_OF_MODULES)):
+        self.is_vite |= url.endswith(_VITE_CLIENT)
+        # Modules are asked for in bursts, so counting them is too late where one is known to be coming.
+        if self.may_look_away and (self._scripts > _SCRIPTS_WATCHED or self.is_vite):
             self._watching, self.looked_away, self.in_flight = False, True, {}
             self._session.post("Network.disable")
         self._on_change()
@@ -147,6 +150,7 @@ class Traffic:
 
     def _list(self, key: str, request: str, failure: str) -> None:
         self._listed.add(key)
+        self.stale_script |= bool(_VITE_DEPENDENCY.search(request))
         if failure in _NODE_ERRORS:
             self._fault = failure
         # Only some builds of Chromium ask for an icon that the page never named.

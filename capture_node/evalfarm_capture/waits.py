@@ -1,6 +1,7 @@
 """Opening a page, and the ways to wait for it. Only the shot's timeout ends those that have no bound."""
 
 import asyncio
+import contextlib
 import time
 from collections.abc import Collection
 
@@ -15,6 +16,7 @@ IDLE_SECONDS = 0.5
 #: A browser hides text for three seconds while its font loads, and then draws it in the fallback.
 PATIENCE_SECONDS = 3.3
 _LOOK_SECONDS = 0.1
+_RELOAD_SECONDS = 1
 _BESIDE_THE_LOAD = ("XHR", "Fetch", "Media", "Ping", "Preflight", "Prefetch", "Other")
 #: What a server that is restarting does to a connection.
 _DROPPED = tuple(
@@ -38,12 +40,13 @@ async def open_page(tab: Tab, visit: Visit) -> None:
             f"{clip(visit.url)} is {'a download' if going.get('isDownload') else 'empty'}, and not a page"
         )
     await tab.until(lambda: tab.document.url != "about:blank")
-    await loaded(tab)
-    # A cold Vite finds new dependencies, answers 504 for the old ones, and has the page reload.
-    while tab.traffic.stale_script and await tab.until(
-        lambda: not tab.traffic.stale_script, PATIENCE_SECONDS
-    ):
-        await loaded(tab)
+    await _loaded_for_good(tab)
+    if tab.traffic.is_vite and tab.traffic.stale_script:  # its order to reload came before the page listened
+        stale = tab.document
+        with contextlib.suppress(Refused):  # it has just begun to reload after all
+            await tab.session.send("Page.reload")
+        await tab.until(lambda: tab.document is not stale)
+        await _loaded_for_good(tab)
     request = tab.traffic.documents.get(tab.document.loader)
     if request and request.url.startswith(f"{visit.origin}/"):
         if request.status in STILL_STARTING:
@@ -51,6 +54,26 @@ async def open_page(tab: Tab, visit: Visit) -> None:
         if tab.document.unreachable and request.error in _DROPPED:
             raise NotReady(f"the browser got no answer ({explain(request.error)})")
     status_of(tab)
+
+
+async def _loaded_for_good(tab: Tab) -> None:
+    await loaded(tab)
+    while await reloads(tab):
+        await loaded(tab)
+
+
+async def reloads(tab: Tab) -> bool:
+    """Whether a page that may have met a cold Vite goes on to reload. Each document is waited for once.
+
+    Vite finds new dependencies, bundles them all again, and then has the page reload. Until then the old
+    ones answer 504 or 404, or the page has some of each and throws.
+    """
+    document, stale = tab.document, tab.traffic.stale_script
+    if document.reload_awaited or not (stale or (tab.traffic.is_vite and tab.journal.errors.count)):
+        return False
+    document.reload_awaited = True
+    seconds = PATIENCE_SECONDS if stale else _RELOAD_SECONDS
+    return await tab.until(lambda: tab.document is not document or tab.navigating, seconds)
 
 
 def status_of(tab: Tab) -> int:

@@ -87,8 +87,9 @@ def test_pictures_that_a_script_adds_after_the_load_are_waited_for(page, case):
     assert (page(case).color(50, 50), page(case).color(50, 150)) == (GREEN, BLUE)
 
 
-def test_a_dev_server_that_answers_504_and_reloads_is_waited_for(page):
-    assert page("modules, stale").color() == GREEN
+@pytest.mark.parametrize("case", ["modules, stale", "cold, replaced", "cold, untold", "cold, mixed"])
+def test_a_dev_server_that_bundles_its_dependencies_again_and_reloads_is_waited_for(page, case):
+    assert page(case).color() == GREEN
 
 
 def test_cjk_and_emoji_are_real_glyphs(page):

@@ -16,6 +16,7 @@ def modules(then, query=""):
     return {"path": f"/modules?then={quote(then, safe='')}{query}"}
 
 
+REPLACED = quote("import '/.vite/deps/chunk-2Y7U.js?v=6f44d9e4'")
 PAGES = {
     "modules, font": modules(f"document.body.innerHTML = '{NEVER}Fallback'; document.body.offsetWidth"),
     "modules, picture": modules(
@@ -27,6 +28,9 @@ PAGES = {
         "<div style='height: 99px; background: url(/image?is=0000ff&delay=1.5)'></div>`)"
     ),
     "modules, moved": modules("location = '/color?is=00ff00&status=404'"),
+    "cold, replaced": {"path": f"/cold?then={REPLACED}"},
+    "cold, untold": {"path": f"/cold?then={REPLACED}&untold=1"},
+    "cold, mixed": {"path": "/cold?then=" + quote("addEventListener('load', () => setTimeout(useState))")},
     "modules, stale": modules("document.body.className = 'green'", "&stale=1"),
     "font": {"path": "/font.html"},
     "tall": {"path": "/tall.html", **FULL},

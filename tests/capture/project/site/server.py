@@ -92,6 +92,17 @@ class Handler(SimpleHTTPRequestHandler):
         )
         self.answer(f"<!doctype html><link rel=stylesheet href=base.css><body>{reload * bool(stale)}{main}")
 
+    def get_cold(self):
+        """At the browser's first visit, a Vite page that does what `then` says and may be told to reload."""
+        visit = self.path, "Chrome" in self.headers.get("User-Agent", "")
+        visits[visit] += 1
+        if visits[visit] > 1:
+            return self.page("00ff00")
+        reload = "addEventListener('error', () => setTimeout('location.reload()', 400), true)"
+        main = f"<script>{reload * ('untold' not in self.query)}</script>"
+        main += f"<script type=module>{self.query['then']}</script>"
+        return self.page("ff0000", f"<script src=/@vite/client></script>{main}")
+
     def get_module(self):
         self.answer("", Content_Type="text/javascript")
 
