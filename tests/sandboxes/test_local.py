@@ -222,7 +222,8 @@ async def test_a_sandbox_that_is_killed_from_outside_is_lost():
     before = offspring()
     async with open_site() as site, site.start(network="none") as rig:
         for pid in offspring() - before:
-            os.kill(pid, signal.SIGKILL)
+            with contextlib.suppress(ProcessLookupError):  # it died with one that was killed before it
+                os.kill(pid, signal.SIGKILL)
         for ask in (lambda: rig.run("true"), rig.sandbox.verify, rig.sandbox.lost):
             with pytest.raises(SandboxLost):
                 await ask()
