@@ -5,15 +5,9 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from tests.processes import descendants
-
 _TICKS = os.sysconf("SC_CLK_TCK")
 _GLANCE_SECONDS = 0.1
 _CALM_CORES = 0.45
-
-
-def family(pid: int) -> list[int]:
-    return [pid, *descendants(pid)]
 
 
 def cpu_seconds(pids: Iterable[int]) -> float:

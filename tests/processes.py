@@ -21,6 +21,10 @@ def descendants(pid):
     return [each for child in children for each in (child, *descendants(child))]
 
 
+def family(pid):
+    return [pid, *descendants(pid)]
+
+
 def pss_megabytes(pids):
     return sum(_megabytes(pid, "smaps_rollup", b"Pss") for pid in pids)
 

@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.director import directing
-from benchmarks.processes import cpu_seconds, family
+from benchmarks.processes import cpu_seconds
 from benchmarks.rows import Row
 from benchmarks.site import Site, command
-from tests.processes import pss_megabytes
+from tests.processes import family, pss_megabytes
 
 _SETTLE_SECONDS = 5
 

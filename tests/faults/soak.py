@@ -14,7 +14,7 @@ from tests.farm import until
 from tests.faults.chart import chart_rig
 from tests.faults.gates import Gates
 from tests.faults.watched import WatchedRun
-from tests.processes import descendants, pss_megabytes
+from tests.processes import family, pss_megabytes
 
 DEFAULT_LEASE = 20
 SHOTS_PER_ATTEMPT = 50
@@ -117,11 +117,11 @@ def pods(options, folder):
 
 def footprint(pid):
     """Megabytes (PSS) and descriptors of a process and all under it."""
-    family, descriptors = [pid, *descendants(pid)], 0
-    for each in family:
+    pids, descriptors = family(pid), 0
+    for each in pids:
         with contextlib.suppress(OSError):
             descriptors += len(list(Path(f"/proc/{each}/fd").iterdir()))
-    return pss_megabytes(family), descriptors
+    return pss_megabytes(pids), descriptors
 
 
 def captures(options, folder):
